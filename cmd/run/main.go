@@ -1,0 +1,50 @@
+// Command coot runs CO-Optimal Transport experiments and solves users' own problems.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+var verbs []func() *cobra.Command
+
+// exitError carries an exit status other than 1.
+type exitError struct {
+	error
+	status int
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop; a second one kills.
+	context.AfterFunc(ctx, stop)
+	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "coot:", err)
+		exit := exitError{status: 1}
+		errors.As(err, &exit)
+		os.Exit(exit.status)
+	}
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	root := &cobra.Command{
+		Use:           "coot",
+		Short:         "CO-Optimal Transport: match the rows and the columns of two matrices at once",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	for _, verb := range verbs {
+		root.AddCommand(verb())
+	}
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return root.ExecuteContext(ctx)
+}
