@@ -1,0 +1,176 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The routines here other than exp are bound by memory, so the AVX-512 level
+// runs their 256-bit code too, which also keeps its sums in the same order.
+
+func float(name string, value float64) operand.Mem { return constant(name, math.Float64bits(value)) }
+
+// fold combines the four lanes of v into its lowest.
+func fold(v reg.VecVirtual, op func(...operand.Op)) {
+	high := build.XMM()
+	build.VEXTRACTF128(operand.U8(1), v, high)
+	op(high, v.AsX(), v.AsX())
+	build.VUNPCKHPD(v.AsX(), v.AsX(), high)
+	op(high, v.AsX(), v.AsX())
+}
+
+// byVectors runs body on four vectors at a time, then on single ones.
+func byVectors(c cursor, body func(v int)) {
+	for _, vectors := range []int{4, 1} {
+		c.by(4*vectors, fmt.Sprint("by", 4*vectors), func() {
+			for v := range vectors {
+				body(v)
+			}
+		})
+	}
+}
+
+func foldFour(v []reg.VecVirtual, op func(...operand.Op)) reg.Register {
+	op(v[1], v[0], v[0])
+	op(v[3], v[2], v[2])
+	op(v[2], v[0], v[0])
+	fold(v[0], op)
+	return v[0].AsX()
+}
+
+func dot() {
+	begin("dotAVX2", "func(x, y []float64) float64")
+	x, y, c, sums := base("x"), base("y"), newCursor(length("x")), avx2.zeros(4)
+	byVectors(c, func(v int) {
+		t := build.YMM()
+		build.VMOVUPD(c.at(x, 8, 32*v), t)
+		build.VFMADD231PD(c.at(y, 8, 32*v), t, sums[v])
+	})
+	sum := foldFour(sums, build.VADDPD)
+	c.by(1, "tail", func() {
+		t := build.XMM()
+		build.VMOVSD(c.at(x, 8, 0), t)
+		build.VFMADD231SD(c.at(y, 8, 0), t, sum)
+	})
+	build.VZEROUPPER()
+	build.Store(sum, build.ReturnIndex(0))
+	build.RET()
+}
+
+func axpy() {
+	begin("axpyAVX2", "func(dst []float64, alpha float64, x []float64)")
+	dst, x, c, alpha := base("dst"), base("x"), newCursor(length("dst")), avx2.splat(address("alpha"))
+	byVectors(c, func(v int) {
+		t := build.YMM()
+		build.VMOVUPD(c.at(dst, 8, 32*v), t)
+		build.VFMADD231PD(c.at(x, 8, 32*v), alpha, t)
+		build.VMOVUPD(t, c.at(dst, 8, 32*v))
+	})
+	c.by(1, "tail", func() {
+		t := build.XMM()
+		build.VMOVSD(c.at(dst, 8, 0), t)
+		build.VFMADD231SD(c.at(x, 8, 0), alpha.AsX(), t)
+		build.VMOVSD(t, c.at(dst, 8, 0))
+	})
+	finish()
+}
+
+func subMin() {
+	begin("subMinAVX2", "func(dst, x, y []float64) float64")
+	dst, x, y, c := base("dst"), base("x"), base("y"), newCursor(length("dst"))
+	var mins []reg.VecVirtual
+	for range 4 {
+		mins = append(mins, avx2.splat(float("infinity", math.Inf(1))))
+	}
+	byVectors(c, func(v int) {
+		t := build.YMM()
+		build.VMOVUPD(c.at(x, 8, 32*v), t)
+		build.VSUBPD(c.at(y, 8, 32*v), t, t)
+		build.VMOVUPD(t, c.at(dst, 8, 32*v))
+		build.VMINPD(t, mins[v], mins[v])
+	})
+	least := foldFour(mins, build.VMINPD)
+	c.by(1, "tail", func() {
+		t := build.XMM()
+		build.VMOVSD(c.at(x, 8, 0), t)
+		build.VSUBSD(c.at(y, 8, 0), t, t)
+		build.VMOVSD(t, c.at(dst, 8, 0))
+		build.VMINSD(t, least, least)
+	})
+	build.VZEROUPPER()
+	build.Store(least, build.ReturnIndex(0))
+	build.RET()
+}
+
+// narrow handles whole groups of four; the caller does the rest.
+func narrow() {
+	begin("narrowAVX2", "func(dst []float32, x []float64, up, down, limit float64)")
+	dst, x, c := base("dst"), base("x"), newCursor(length("dst"))
+	up, down, limit := avx2.splat(address("up")), avx2.splat(address("down")), avx2.splat(address("limit"))
+	byVectors(c, func(v int) {
+		s, t, out := build.YMM(), build.YMM(), build.XMM()
+		build.VMULPD(c.at(x, 8, 32*v), up, s)
+		build.VMULPD(c.at(x, 8, 32*v), down, t)
+		build.VMINPD(s, t, t)
+		build.VMINPD(limit, t, t)
+		build.VCVTPD2PSY(t, out)
+		build.VMOVUPS(out, c.at(dst, 4, 16*v))
+	})
+	finish()
+}
+
+// exp handles whole groups of 16. It splits the argument as n·ln 2 + r and sums
+// the Taylor series of e^r, whose thirteenth term is below the rounding error.
+func exp(w width) {
+	const (
+		lowest    = -500
+		rounder   = 0x1.8p52 + 1023 // Leaves n, biased like an exponent, in the low bits.
+		ln2High   = 0x1.62e42feep-1
+		degree    = 12
+		highest   = 709
+		overFloor = 1 + 1e-9
+	)
+	begin("exp"+w.name, "func(dst, x []float64, shift, scale float64)")
+	dst, x, c := base("dst"), base("x"), newCursor(length("dst"))
+	shift, scale, zero := w.splat(address("shift")), w.splat(address("scale")), w.zeros(1)[0]
+	c.by(16, "loop", func() {
+		type lane struct{ r, n, p reg.VecVirtual }
+		lanes := make([]lane, 128/w.bytes)
+		for v := range lanes {
+			l := lane{w.vec(), w.vec(), w.vec()}
+			lanes[v] = l
+			build.VMOVUPD(c.at(x, 8, v*w.bytes), l.r)
+			build.VSUBPD(shift, l.r, l.r)
+			build.VMULPD(scale, l.r, l.r)
+			build.VMAXPD(float("lowest", lowest), l.r, l.r)
+			build.VMINPD(float("highest", highest), l.r, l.r)
+			build.VMOVUPD(float("rounder", rounder), l.n)
+			build.VFMADD231PD(float("log2e", math.Log2E), l.r, l.n)
+			build.VSUBPD(float("rounder", rounder), l.n, l.p)
+			build.VFNMADD231PD(float("ln2High", ln2High), l.p, l.r)
+			build.VFNMADD231PD(float("ln2Low", math.Ln2-ln2High), l.p, l.r)
+			build.VPSLLQ(operand.U8(52), l.n, l.n)
+		}
+		for k := degree; k >= 0; k-- {
+			coefficient := w.splat(float(fmt.Sprint("taylor", k), 1/math.Gamma(float64(k+1))))
+			for _, l := range lanes {
+				if k == degree {
+					build.VMOVAPD(coefficient, l.p)
+				} else {
+					build.VFMADD213PD(coefficient, l.r, l.p)
+				}
+			}
+		}
+		for v, l := range lanes {
+			// Taking away e^lowest sends clamped arguments to exactly zero.
+			build.VFMSUB213PD(float("floor", math.Exp(lowest)*overFloor), l.n, l.p)
+			build.VMAXPD(zero, l.p, l.p)
+			build.VMOVUPD(l.p, c.at(dst, 8, v*w.bytes))
+		}
+	})
+	finish()
+}

@@ -1,0 +1,100 @@
+package kernel
+
+import (
+	"context"
+	"sync"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+)
+
+// View returns the storage of m.
+func View(m *mat.Dense) Block[float64] {
+	raw := m.RawMatrix()
+	return Block[float64]{raw.Rows, raw.Cols, raw.Stride, raw.Data}
+}
+
+// Wrap returns a matrix that shares the storage of b.
+func Wrap(b Block[float64]) *mat.Dense {
+	var m mat.Dense
+	m.SetRawMatrix(blas64.General{Rows: b.Rows, Cols: b.Cols, Stride: b.Stride, Data: b.Data})
+	return &m
+}
+
+// storage returns the block behind m, and whether m is its transpose.
+func storage(m mat.Matrix) (b Block[float64], transposed bool) {
+	switch m := m.(type) {
+	case *mat.Dense:
+		return View(m), false
+	case mat.Transpose:
+		b, transposed = storage(m.Matrix)
+		return b, !transposed
+	}
+	return View(mat.DenseCopyOf(m)), false
+}
+
+// RowMajor returns the rows of m, copying them into scratch if m is transposed.
+func RowMajor(ctx context.Context, m mat.Matrix, scratch *Block[float64]) Block[float64] {
+	b, transposed := storage(m)
+	if !transposed {
+		return b
+	}
+	scratch.Reshape(b.Cols, b.Rows)
+	Transpose(ctx, *scratch, b)
+	return *scratch
+}
+
+// Mul returns the product of a and b, either of which may be a transpose.
+func Mul(ctx context.Context, a, b mat.Matrix) *mat.Dense {
+	rows, _ := a.Dims()
+	_, cols := b.Dims()
+	dst := mat.NewDense(rows, cols, nil)
+	MulInto(ctx, dst, a, b)
+	return dst
+}
+
+// MulInto sets dst to a·b. dst must have that shape and overlap neither factor.
+func MulInto(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) {
+	product(ctx, tiles[active].mul64, View(dst), a, b)
+}
+
+// AbsDiffInto sets dst[i,j] to Σ |a[i,k] − b[k,j]|, under the rules of MulInto.
+func AbsDiffInto(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) {
+	product(ctx, tiles[active].absDiff, View(dst), a, b)
+}
+
+type rowScratch struct {
+	left  Block[float64]
+	edges Edges[float64]
+}
+
+var (
+	panelPool = sync.Pool{New: func() any { return new(Panels[float64]) }}
+	rowPool   = sync.Pool{New: func() any { return new(rowScratch) }}
+)
+
+func product(ctx context.Context, t tile[float64], dst Block[float64], a, b mat.Matrix) {
+	rows, depth := a.Dims()
+	if inner, cols := b.Dims(); inner != depth || rows != dst.Rows || cols != dst.Cols {
+		panic(mat.ErrShape)
+	}
+	left, leftTransposed := storage(a)
+	right, rightTransposed := storage(b)
+	panels := panelPool.Get().(*Panels[float64])
+	defer panelPool.Put(panels)
+	panels.pack(ctx, t, right, rightTransposed)
+	// Each task streams the whole right factor, so it needs rows enough to repay that.
+	const leastRows, fusedPerOperation = 32, 16
+	work := min(depth*max(dst.Cols, t.cols)/fusedPerOperation, taskWork/leastRows)
+	Split(ctx, rows, work, func(lo, hi int) {
+		s := rowPool.Get().(*rowScratch)
+		defer rowPool.Put(s)
+		if !leftTransposed {
+			panels.Mul(dst.Slice(lo, hi), left.Slice(lo, hi), &s.edges)
+			return
+		}
+		s.left.Reshape(hi-lo, depth)
+		transpose(s.left, Block[float64]{depth, hi - lo, left.Stride, left.Data[lo:]})
+		panels.Mul(dst.Slice(lo, hi), s.left, &s.edges)
+	})
+}

@@ -1,0 +1,63 @@
+package kernel
+
+import "math"
+
+// Dot returns Σ x[i]·y[i] over the length of x.
+func Dot(x, y []float64) float64 { return dot(x, y[:len(x)]) }
+
+func dotPortable(x, y []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
+	}
+	for i, v := range x {
+		s0 += v * y[i]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+// Axpy adds alpha·x to dst.
+func Axpy(dst []float64, alpha float64, x []float64) { axpy(dst, alpha, x[:len(dst)]) }
+
+func axpyPortable(dst []float64, alpha float64, x []float64) {
+	for i, v := range x[:len(dst)] {
+		dst[i] += alpha * v
+	}
+}
+
+// SubMin sets dst to x − y and returns its least entry. dst may be x.
+func SubMin(dst, x, y []float64) float64 { return subMin(dst, x[:len(dst)], y[:len(dst)]) }
+
+func subMinPortable(dst, x, y []float64) float64 {
+	least := math.Inf(1)
+	for i := range dst {
+		dst[i] = x[i] - y[i]
+		least = min(least, dst[i])
+	}
+	return least
+}
+
+// Exp sets dst[i] to exp((x[i] − shift)·scale). dst may be x. Exponents at or
+// below −500 give zero, which keeps denormals out of later products, and those
+// above 709 are clamped.
+func Exp(dst, x []float64, shift, scale float64) { exp(dst, x[:len(dst)], shift, scale) }
+
+func expPortable(dst, x []float64, shift, scale float64) {
+	for i, v := range x {
+		dst[i] = 0
+		if arg := (v - shift) * scale; arg > -500 {
+			dst[i] = math.Exp(min(arg, 709))
+		}
+	}
+}
+
+// Narrow sets dst to min(scale·x − margin·|scale·x|, limit) in single precision.
+func Narrow(dst []float32, x []float64, scale, margin, limit float64) {
+	narrow(dst, x[:len(dst)], scale*(1+margin), scale*(1-margin), limit)
+}
+
+func narrowPortable(dst []float32, x []float64, up, down, limit float64) {
+	for i, v := range x {
+		dst[i] = float32(min(v*up, v*down, limit))
+	}
+}
