@@ -1,41 +1,80 @@
 package datasets
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
+	"sync"
 )
 
-// A set is a named table and the catalogue files it is made from.
-type set struct {
-	files []string
+// Names lists the published tables, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(published)) }
+
+// CheckName returns an error unless name is a published table or a generated
+// one. It reads no data.
+func CheckName(name string) error {
+	if _, ok := published[name]; ok {
+		return nil
+	}
+	if IsGenerated(name) {
+		_, err := generator(name)
+		return err
+	}
+	return fmt.Errorf("unknown data set %q: choose from %s", name, strings.Join(Names(), ", "))
 }
 
-var sets = namedSets()
+// loading is a table that one caller loads while the others wait.
+type loading struct {
+	sync.Mutex
+	table *Table
+	err   error
+}
 
-func namedSets() map[string]set {
-	named := map[string]set{
-		"decaf6/amazon":  {[]string{"office-decaf6/amazon_DeCAF_dslr_SURF.mat"}},
-		"decaf6/dslr":    {[]string{"office-decaf6/dslr_decaf.mat"}},
-		"decaf6/webcam":  {[]string{"office-decaf6/webcam_decaf.mat"}},
-		"mnist":          {[]string{"mnist/t10k-images-idx3-ubyte.gz", "mnist/t10k-labels-idx1-ubyte.gz"}},
-		"usps":           {[]string{"usps/zip.train.RData"}},
-		"movielens":      {[]string{"movielens/u.data", "movielens/u.item"}},
-		"faces":          {[]string{"olivetti/olivettifaces.mat"}},
-		"cstr":           {[]string{"text/cstr.mat"}},
-		"classic3":       {[]string{"text/classic3.mat"}},
-		"snare-seq/atac": {[]string{"snare-seq/SNAREseq_atac_feat.npy", "snare-seq/SNAREseq_rna_types.txt"}},
-		"snare-seq/rna":  {[]string{"snare-seq/SNAREseq_rna_feat.npy", "snare-seq/SNAREseq_rna_types.txt"}},
+// Load returns the table that CheckName accepts under name, fetching its files if
+// need be. A store makes each table once and shares it, so it must not be changed.
+func (s *Store) Load(ctx context.Context, name string) (*Table, error) {
+	entry, _ := s.tables.LoadOrStore(name, new(loading))
+	l := entry.(*loading)
+	l.Lock()
+	defer l.Unlock()
+	if l.table == nil && l.err == nil {
+		table, err := s.load(ctx, name)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		l.table, l.err = table, err
 	}
-	for _, features := range []string{"caffenet", "googlenet", "surf"} {
-		for _, domain := range []string{"amazon", "caltech10", "dslr", "webcam"} {
-			named[features+"/"+domain] = set{[]string{"office-" + features + "/" + domain + ".mat"}}
+	return l.table, l.err
+}
+
+func (s *Store) load(ctx context.Context, name string) (*Table, error) {
+	if r, ok := published[name]; ok {
+		return s.loadPublished(ctx, name, r)
+	}
+	if IsGenerated(name) {
+		generate, err := generator(name)
+		if err != nil {
+			return nil, err
+		}
+		return generate(ctx), nil
+	}
+	return nil, CheckName(name)
+}
+
+func (s *Store) loadPublished(ctx context.Context, name string, r recipe) (t *Table, err error) {
+	contents := make([][]byte, len(r.files))
+	for i, file := range r.files {
+		if contents[i], err = s.read(ctx, s.files[file]); err != nil {
+			return nil, err
 		}
 	}
-	for _, n := range []string{"2", "3", "4"} {
-		named["breakfast/"+n] = set{[]string{"breakfast/00035-0000000" + n + ".soc"}}
+	if t, err = r.parse(contents); err != nil {
+		return nil, fmt.Errorf("data set %s: %w", name, err)
 	}
-	return named
+	return t, nil
 }
 
 // Files returns the catalogue files behind the names, sorted and without
@@ -44,7 +83,7 @@ func namedSets() map[string]set {
 func (s *Store) Files(names ...string) []File {
 	var wanted []string
 	for _, name := range names {
-		wanted = append(append(wanted, name), sets[name].files...)
+		wanted = append(append(wanted, name), published[name].files...)
 	}
 	slices.Sort(wanted)
 	var files []File
@@ -57,8 +96,8 @@ func (s *Store) Files(names ...string) []File {
 }
 
 // Digests returns the digest of every file behind the names, by file name.
-// Catalogue files are neither read nor fetched; any other name is a user's own
-// file, whose content is hashed.
+// Catalogue files are neither read nor fetched, a user's own files are hashed,
+// and generated tables have no files.
 func (s *Store) Digests(names ...string) (map[string]string, error) {
 	digests := map[string]string{}
 	for _, name := range names {
@@ -66,7 +105,7 @@ func (s *Store) Digests(names ...string) (map[string]string, error) {
 		for _, f := range files {
 			digests[f.Name] = f.Digest
 		}
-		if files == nil {
+		if files == nil && !IsGenerated(name) {
 			content, err := os.ReadFile(name)
 			if err != nil {
 				return nil, fmt.Errorf("data set %q: %w", name, err)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,7 @@ type Store struct {
 	cache  string
 	source source
 	files  map[string]File
+	tables sync.Map // Name → *loading.
 }
 
 // FromEnv returns the store that COOT_CACHE and COOT_MIRROR describe.
