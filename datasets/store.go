@@ -63,10 +63,10 @@ func NewStore(cache, mirror string) (*Store, error) {
 	return s, nil
 }
 
-// Path returns where f is, or would be, in the cache.
-func (s *Store) Path(f File) string {
-	return filepath.Join(s.cache, filepath.FromSlash(f.Name))
-}
+// Dir returns the folder of the cached files. It is laid out as a mirror.
+func (s *Store) Dir() string { return s.cache }
+
+func (s *Store) path(f File) string { return folder(s.cache).origin(f) }
 
 // A Place says where a file can be had without the network.
 type Place string
@@ -80,7 +80,7 @@ const (
 
 // Locate finds f without reading it or contacting anything.
 func (s *Store) Locate(f File) Place {
-	if _, err := os.Stat(s.Path(f)); err == nil {
+	if _, err := os.Stat(s.path(f)); err == nil {
 		return InCache
 	}
 	if mirror, ok := s.source.(folder); ok {
@@ -129,7 +129,7 @@ func (s *Store) Fetch(ctx context.Context, files ...File) error {
 func (s *Store) Repair(ctx context.Context, files ...File) error {
 	for _, f := range files {
 		if _, err := s.readCached(f); errors.As(err, new(*DigestError)) {
-			if err := os.Remove(s.Path(f)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := os.Remove(s.path(f)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
@@ -163,18 +163,18 @@ func (s *Store) read(ctx context.Context, f File) ([]byte, error) {
 	}
 	// Windows refuses to replace a file that another process has just written
 	// and opened; its copy is as good as ours.
-	if err := atomicfile.WriteBytes(s.Path(f), content); err != nil && s.Locate(f) != InCache {
+	if err := atomicfile.WriteBytes(s.path(f), content); err != nil && s.Locate(f) != InCache {
 		return nil, fmt.Errorf("cannot cache %s (COOT_CACHE chooses the folder): %w", f.Name, err)
 	}
 	return content, nil
 }
 
 func (s *Store) readCached(f File) ([]byte, error) {
-	content, err := os.ReadFile(s.Path(f))
+	content, err := os.ReadFile(s.path(f))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cache (COOT_CACHE chooses the folder): %w", err)
 	}
-	return content, f.check(content, s.Path(f), "`coot data fetch "+f.Name+"` replaces it")
+	return content, f.check(content, s.path(f), "`coot data fetch "+f.Name+"` replaces it")
 }
 
 func (s *Store) readSource(ctx context.Context, f File) ([]byte, error) {

@@ -54,7 +54,7 @@ func (s scene) view(ctx context.Context, rng *rand.Rand, perClass, cols int) *Ta
 			objects[i] = scatter(rng, displaced, 0.55*s.spreads[class])
 		}
 		for range perClass {
-			sd := 0.85 * s.spreads[class] * math.Exp(0.25*rng.NormFloat64())
+			sd := 0.7 * s.spreads[class] * math.Exp(0.25*rng.NormFloat64())
 			latent.SetRow(len(t.Labels), scatter(rng, objects[rng.IntN(objectsPerClass)], sd))
 			t.Labels = append(t.Labels, class)
 		}
