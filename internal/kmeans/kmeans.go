@@ -125,9 +125,12 @@ func sample(rng *rand.Rand, chances []float64) int {
 func (p points) lloyd(ctx context.Context, centroids *mat.Dense, maxRounds int) Result {
 	n := len(p.weights)
 	labels, previous, costs := make([]int, n), slices.Repeat([]int{-1}, n), make([]float64, n)
+	k, _ := centroids.Dims()
+	dots := mat.NewDense(n, k, nil)
 	for round := 0; round < maxRounds && ctx.Err() == nil; round++ {
-		p.assign(centroids, labels, costs)
-		fillEmpty(centroids.RawMatrix().Rows, labels, costs)
+		kernel.MulInto(ctx, dots, p.x, centroids.T())
+		p.assign(dots, prep.SquaredNorms(centroids), labels, costs)
+		fillEmpty(k, labels, costs)
 		if slices.Equal(labels, previous) {
 			break
 		}
@@ -142,17 +145,17 @@ func (p points) lloyd(ctx context.Context, centroids *mat.Dense, maxRounds int) 
 	return result
 }
 
-// assign gives each row its nearest centroid and its weighted squared distance to it.
-func (p points) assign(centroids *mat.Dense, labels []int, costs []float64) {
-	norms := prep.SquaredNorms(centroids)
+// assign gives each row its nearest centroid and its weighted squared distance
+// to it, from their inner products and the centroids' squared norms.
+func (p points) assign(dots *mat.Dense, norms []float64, labels []int, costs []float64) {
 	for i, w := range p.weights {
-		least := math.Inf(1)
-		for c, norm := range norms {
-			if d := p.distance(i, centroids.RawRowView(c), norm); d < least {
-				least, labels[i] = d, c
+		least, nearest := math.Inf(1), 0
+		for c, dot := range dots.RawRowView(i) {
+			if d := norms[c] - 2*dot; d < least {
+				least, nearest = d, c
 			}
 		}
-		costs[i] = w * least
+		labels[i], costs[i] = nearest, w*(p.norms[i]+least)
 	}
 }
 
