@@ -38,7 +38,7 @@ func axpyAVX2(dst []float64, alpha float64, x []float64)
 func subMinAVX2(dst []float64, x []float64, y []float64) float64
 
 //go:noescape
-func narrowAVX2(dst []float32, x []float64, up float64, down float64, limit float64)
+func narrowAVX2(dst []float32, x []float64, shift float64, up float64, down float64, limit float64)
 
 //go:noescape
 func cutoffAVX2(x []float32, y []float32, rank uint32) float32

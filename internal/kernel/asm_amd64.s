@@ -2457,44 +2457,53 @@ DATA infinity<>+48(SB)/8, $0x7ff0000000000000
 DATA infinity<>+56(SB)/8, $0x7ff0000000000000
 GLOBL infinity<>(SB), RODATA|NOPTR, $64
 
-// func narrowAVX2(dst []float32, x []float64, up float64, down float64, limit float64)
+// func narrowAVX2(dst []float32, x []float64, shift float64, up float64, down float64, limit float64)
 // Requires: AVX
-TEXT ·narrowAVX2(SB), NOSPLIT, $0-72
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
-	VBROADCASTSD up+48(FP), Y0
-	VBROADCASTSD down+56(FP), Y1
-	VBROADCASTSD limit+64(FP), Y2
+	VBROADCASTSD up+56(FP), Y0
+	VBROADCASTSD down+64(FP), Y1
+	VBROADCASTSD limit+72(FP), Y2
+	VBROADCASTSD shift+48(FP), Y3
 	LEAQ         -16(DX), SI
 	JMP          by16Test
 
 by16:
-	VMULPD     (CX)(BX*8), Y0, Y3
-	VMULPD     (CX)(BX*8), Y1, Y4
-	VMINPD     Y3, Y4, Y4
-	VMINPD     Y2, Y4, Y4
-	VCVTPD2PSY Y4, X3
-	VMOVUPS    X3, (AX)(BX*4)
-	VMULPD     32(CX)(BX*8), Y0, Y3
-	VMULPD     32(CX)(BX*8), Y1, Y4
-	VMINPD     Y3, Y4, Y4
-	VMINPD     Y2, Y4, Y4
-	VCVTPD2PSY Y4, X3
-	VMOVUPS    X3, 16(AX)(BX*4)
-	VMULPD     64(CX)(BX*8), Y0, Y3
-	VMULPD     64(CX)(BX*8), Y1, Y4
-	VMINPD     Y3, Y4, Y4
-	VMINPD     Y2, Y4, Y4
-	VCVTPD2PSY Y4, X3
-	VMOVUPS    X3, 32(AX)(BX*4)
-	VMULPD     96(CX)(BX*8), Y0, Y3
-	VMULPD     96(CX)(BX*8), Y1, Y4
-	VMINPD     Y3, Y4, Y4
-	VMINPD     Y2, Y4, Y4
-	VCVTPD2PSY Y4, X3
-	VMOVUPS    X3, 48(AX)(BX*4)
+	VMOVUPD    (CX)(BX*8), Y5
+	VSUBPD     Y3, Y5, Y5
+	VMULPD     Y5, Y0, Y4
+	VMULPD     Y5, Y1, Y5
+	VMINPD     Y4, Y5, Y5
+	VMINPD     Y2, Y5, Y5
+	VCVTPD2PSY Y5, X4
+	VMOVUPS    X4, (AX)(BX*4)
+	VMOVUPD    32(CX)(BX*8), Y5
+	VSUBPD     Y3, Y5, Y5
+	VMULPD     Y5, Y0, Y4
+	VMULPD     Y5, Y1, Y5
+	VMINPD     Y4, Y5, Y5
+	VMINPD     Y2, Y5, Y5
+	VCVTPD2PSY Y5, X4
+	VMOVUPS    X4, 16(AX)(BX*4)
+	VMOVUPD    64(CX)(BX*8), Y5
+	VSUBPD     Y3, Y5, Y5
+	VMULPD     Y5, Y0, Y4
+	VMULPD     Y5, Y1, Y5
+	VMINPD     Y4, Y5, Y5
+	VMINPD     Y2, Y5, Y5
+	VCVTPD2PSY Y5, X4
+	VMOVUPS    X4, 32(AX)(BX*4)
+	VMOVUPD    96(CX)(BX*8), Y5
+	VSUBPD     Y3, Y5, Y5
+	VMULPD     Y5, Y0, Y4
+	VMULPD     Y5, Y1, Y5
+	VMINPD     Y4, Y5, Y5
+	VMINPD     Y2, Y5, Y5
+	VCVTPD2PSY Y5, X4
+	VMOVUPS    X4, 48(AX)(BX*4)
 	ADDQ       $0x10, BX
 
 by16Test:
@@ -2504,12 +2513,14 @@ by16Test:
 	JMP  by4Test
 
 by4:
-	VMULPD     (CX)(BX*8), Y0, Y3
-	VMULPD     (CX)(BX*8), Y1, Y4
-	VMINPD     Y3, Y4, Y4
-	VMINPD     Y2, Y4, Y4
-	VCVTPD2PSY Y4, X3
-	VMOVUPS    X3, (AX)(BX*4)
+	VMOVUPD    (CX)(BX*8), Y5
+	VSUBPD     Y3, Y5, Y5
+	VMULPD     Y5, Y0, Y4
+	VMULPD     Y5, Y1, Y5
+	VMINPD     Y4, Y5, Y5
+	VMINPD     Y2, Y5, Y5
+	VCVTPD2PSY Y5, X4
+	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 
 by4Test:

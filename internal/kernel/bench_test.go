@@ -24,7 +24,7 @@ func BenchmarkProducts(b *testing.B) {
 		})
 	}
 	run("float64", func() { MulInto(b.Context(), dst, x, y.T()) })
-	run("absolute", func() { AbsDiffInto(b.Context(), dst, x, y.T()) })
+	run("absolute", func() { AddAbsDiff(b.Context(), dst, x, y.T()) })
 	run("float32 on one thread", func() {
 		PackRows32(b.Context(), &panels, right)
 		panels.Mul(short, left, &edges)
@@ -48,6 +48,6 @@ func BenchmarkVectors(b *testing.B) {
 	run("axpy", func() { Axpy(dst, 0.5, x) })
 	run("subMin", func() { SubMin(dst, x, y) })
 	run("exp", func() { Exp(dst, x, 0, 1) })
-	run("narrow", func() { Narrow(row, x, 1, 0, 9) })
+	run("narrow", func() { Narrow(row, x, 0, 1, 0, 9) })
 	run("shortlist", func() { s.Below(row, price, Cutoff(row, price, 12)) })
 }

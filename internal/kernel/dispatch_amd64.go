@@ -22,7 +22,7 @@ func vectorTiles(l level) tileSet {
 }
 
 func asmTile[T float](rows, cols int, run func(int, *T, int, *T, *T, int, bool)) tile[T] {
-	return tile[T]{rows, cols, func(depth int, a []T, aStride int, b, c []T, cStride int, add bool) {
+	return tile[T]{rows: rows, cols: cols, run: func(depth int, a []T, aStride int, b, c []T, cStride int, add bool) {
 		_, _, _ = a[(rows-1)*aStride+depth-1], b[depth*cols-1], c[(rows-1)*cStride+cols-1]
 		run(depth, &a[0], aStride, &b[0], &c[0], cStride, add)
 	}}
@@ -50,13 +50,13 @@ func subMin(dst, x, y []float64) float64 {
 	return subMinAVX2(dst, x, y)
 }
 
-func narrow(dst []float32, x []float64, up, down, limit float64) {
+func narrow(dst []float32, x []float64, shift, up, down, limit float64) {
 	whole := 0
 	if active != portable {
 		whole = len(dst) &^ 3
-		narrowAVX2(dst[:whole], x, up, down, limit)
+		narrowAVX2(dst[:whole], x, shift, up, down, limit)
 	}
-	narrowPortable(dst[whole:], x[whole:], up, down, limit)
+	narrowPortable(dst[whole:], x[whole:], shift, up, down, limit)
 }
 
 func exp(dst, x []float64, shift, scale float64) {

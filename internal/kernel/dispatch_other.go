@@ -11,8 +11,8 @@ func subMin(dst, x, y []float64) float64             { return subMinPortable(dst
 func exp(dst, x []float64, shift, scale float64)     { expPortable(dst, x, shift, scale) }
 func cutoff(x, y []float32, rank int) float32        { return cutoffPortable(x, y, rank) }
 
-func narrow(dst []float32, x []float64, up, down, limit float64) {
-	narrowPortable(dst, x, up, down, limit)
+func narrow(dst []float32, x []float64, shift, up, down, limit float64) {
+	narrowPortable(dst, x, shift, up, down, limit)
 }
 
 func below(words []uint64, x, y []float32, limit float32) int {

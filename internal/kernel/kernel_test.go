@@ -62,9 +62,9 @@ func TestVectorKernelsMatchTwins(t *testing.T) {
 				t.Fatalf("minimum of %d: got %v, want %v", n, got, want)
 			}
 			short := make([]float32, n+1)
-			Narrow(short[:n], x, -2, 0.25, 1)
+			Narrow(short[:n], x, 0.5, -2, 0.25, 1)
 			for i, v := range x {
-				checkClose(t, "narrow", float64(short[i]), min(-2*v-0.5*math.Abs(v), 1), 1e-6)
+				checkClose(t, "narrow", float64(short[i]), min(1-2*v-0.25*math.Abs(1-2*v), 1), 1e-6)
 			}
 			checkClose(t, "past narrow", float64(short[n]), 0, 0)
 		}
@@ -133,7 +133,7 @@ func TestProductsMatchDefinition(t *testing.T) {
 			n, depth, m := shapes[trial/2][0], shapes[trial/2][1], shapes[trial/2][2]
 			a, b := random(n, depth, trial%2 == 0), random(depth, m, trial%4 < 2)
 			prod, diff := Mul(t.Context(), a, b), mat.NewDense(n, m, nil)
-			AbsDiffInto(t.Context(), diff, a, b)
+			AddAbsDiff(t.Context(), diff, a, b)
 			var panels Panels[float32]
 			var short Block[float32]
 			short.Reshape(n, m)
@@ -160,7 +160,7 @@ func TestProductsMatchDefinition(t *testing.T) {
 func narrowed(m mat.Matrix) (b Block[float32]) {
 	dense := mat.DenseCopyOf(m)
 	b.Reshape(dense.Dims())
-	Narrow(b.Data, dense.RawMatrix().Data, 1, 0, math.Inf(1))
+	Narrow(b.Data, dense.RawMatrix().Data, 0, 1, 0, math.Inf(1))
 	return b
 }
 

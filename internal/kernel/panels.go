@@ -105,7 +105,7 @@ func (p *Panels[T]) Mul(dst, a Block[T], edges *Edges[T]) {
 	edges.c = Resize(edges.c, t.rows*t.cols)
 	for first := 0; first < p.cols; first += slab {
 		for k := 0; k < p.depth; k += chunk {
-			depth := min(chunk, p.depth-k)
+			depth, add := min(chunk, p.depth-k), k > 0 || t.adds
 			for i := 0; i < a.Rows; i += t.rows {
 				left := Block[T]{min(t.rows, a.Rows-i), depth, a.Stride, a.Data[i*a.Stride+k:]}
 				if left.Rows < t.rows {
@@ -116,14 +116,14 @@ func (p *Panels[T]) Mul(dst, a Block[T], edges *Edges[T]) {
 				for j := first; j < min(first+slab, p.cols); j += t.cols {
 					panel, out := p.data[j*p.depth+k*t.cols:], dst.Data[i*dst.Stride+j:]
 					if left.Rows == t.rows && j+t.cols <= p.cols {
-						t.run(depth, left.Data, left.Stride, panel, out, dst.Stride, k > 0)
+						t.run(depth, left.Data, left.Stride, panel, out, dst.Stride, add)
 						continue
 					}
 					part := Block[T]{left.Rows, min(t.cols, p.cols-j), dst.Stride, out}
-					if k > 0 {
+					if add {
 						copyBlock(edges.c, t.cols, part)
 					}
-					t.run(depth, left.Data, left.Stride, panel, edges.c, t.cols, k > 0)
+					t.run(depth, left.Data, left.Stride, panel, edges.c, t.cols, add)
 					copyBlock(out, dst.Stride, Block[T]{part.Rows, part.Cols, t.cols, edges.c})
 				}
 			}

@@ -58,9 +58,9 @@ func MulInto(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) {
 	product(ctx, tiles[active].mul64, View(dst), a, b)
 }
 
-// AbsDiffInto sets dst[i,j] to Σ |a[i,k] − b[k,j]|, under the rules of MulInto.
-func AbsDiffInto(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) {
-	product(ctx, tiles[active].absDiff, View(dst), a, b)
+// AddAbsDiff adds Σ |a[i,k] − b[k,j]| to dst[i,j], under the rules of MulInto.
+func AddAbsDiff(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) {
+	product(ctx, tiles[active].absDiff.adding(), View(dst), a, b)
 }
 
 type rowScratch struct {
@@ -80,13 +80,23 @@ func product(ctx context.Context, t tile[float64], dst Block[float64], a, b mat.
 	}
 	left, leftTransposed := storage(a)
 	right, rightTransposed := storage(b)
+	multiply(ctx, t, dst, left, right, leftTransposed, rightTransposed)
+}
+
+// MulRows sets dst to a·bᵀ: the inner products of the rows of a and b.
+func MulRows(ctx context.Context, dst, a, b Block[float64]) {
+	multiply(ctx, tiles[active].mul64, dst, a, b, false, true)
+}
+
+func multiply(ctx context.Context, t tile[float64], dst, left, right Block[float64], leftTransposed, rightTransposed bool) {
 	panels := panelPool.Get().(*Panels[float64])
 	defer panelPool.Put(panels)
 	panels.pack(ctx, t, right, rightTransposed)
+	depth := panels.depth
 	// Each task streams the whole right factor, so it needs rows enough to repay that.
 	const leastRows, fusedPerOperation = 32, 16
 	work := min(depth*max(dst.Cols, t.cols)/fusedPerOperation, taskWork/leastRows)
-	Split(ctx, rows, work, func(lo, hi int) {
+	Split(ctx, dst.Rows, work, func(lo, hi int) {
 		s := rowPool.Get().(*rowScratch)
 		defer rowPool.Put(s)
 		if !leftTransposed {

@@ -9,6 +9,12 @@ type float interface{ float32 | float64 }
 type tile[T float] struct {
 	rows, cols int
 	run        func(depth int, a []T, aStride int, b, c []T, cStride int, add bool)
+	adds       bool // A product adds to its destination instead of replacing it.
+}
+
+func (t tile[T]) adding() tile[T] {
+	t.adds = true
+	return t
 }
 
 type tileSet struct {
@@ -17,9 +23,9 @@ type tileSet struct {
 }
 
 var portableTiles = tileSet{
-	mul64:   tile[float64]{2, 4, mulPortable[float64]},
-	absDiff: tile[float64]{1, 4, absDiffPortable},
-	mul32:   tile[float32]{2, 4, mulPortable[float32]},
+	mul64:   tile[float64]{rows: 2, cols: 4, run: mulPortable[float64]},
+	absDiff: tile[float64]{rows: 1, cols: 4, run: absDiffPortable},
+	mul32:   tile[float32]{rows: 2, cols: 4, run: mulPortable[float32]},
 }
 
 var tiles = [...]tileSet{portable: portableTiles, avx2: vectorTiles(avx2), avx512: vectorTiles(avx512)}

@@ -51,13 +51,14 @@ func expPortable(dst, x []float64, shift, scale float64) {
 	}
 }
 
-// Narrow sets dst to min(scale·x − margin·|scale·x|, limit) in single precision.
-func Narrow(dst []float32, x []float64, scale, margin, limit float64) {
-	narrow(dst, x[:len(dst)], scale*(1+margin), scale*(1-margin), limit)
+// Narrow sets dst to min(y − margin·|y|, limit) in single precision, where
+// y = (x − shift)·scale.
+func Narrow(dst []float32, x []float64, shift, scale, margin, limit float64) {
+	narrow(dst, x[:len(dst)], shift, scale*(1+margin), scale*(1-margin), limit)
 }
 
-func narrowPortable(dst []float32, x []float64, up, down, limit float64) {
+func narrowPortable(dst []float32, x []float64, shift, up, down, limit float64) {
 	for i, v := range x {
-		dst[i] = float32(min(v*up, v*down, limit))
+		dst[i] = float32(min((v-shift)*up, (v-shift)*down, limit))
 	}
 }

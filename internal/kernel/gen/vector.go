@@ -108,13 +108,16 @@ func subMin() {
 
 // narrow handles whole groups of four; the caller does the rest.
 func narrow() {
-	begin("narrowAVX2", "func(dst []float32, x []float64, up, down, limit float64)")
+	begin("narrowAVX2", "func(dst []float32, x []float64, shift, up, down, limit float64)")
 	dst, x, c := base("dst"), base("x"), newCursor(length("dst"))
 	up, down, limit := avx2.splat(address("up")), avx2.splat(address("down")), avx2.splat(address("limit"))
+	shift := avx2.splat(address("shift"))
 	byVectors(c, func(v int) {
 		s, t, out := build.YMM(), build.YMM(), build.XMM()
-		build.VMULPD(c.at(x, 8, 32*v), up, s)
-		build.VMULPD(c.at(x, 8, 32*v), down, t)
+		build.VMOVUPD(c.at(x, 8, 32*v), t)
+		build.VSUBPD(shift, t, t)
+		build.VMULPD(t, up, s)
+		build.VMULPD(t, down, t)
 		build.VMINPD(s, t, t)
 		build.VMINPD(limit, t, t)
 		build.VCVTPD2PSY(t, out)

@@ -1,0 +1,54 @@
+package solver
+
+import (
+	"cmp"
+	"fmt"
+
+	"coot/solver/ot"
+)
+
+// Search chooses how Solve looks for the optimum.
+type Search int
+
+const (
+	// Auto is the default search.
+	Auto Search = iota
+	// BCD is the paper's algorithm: one block descent from Options.Start.
+	BCD
+)
+
+// UntilStable, as Options.Tol, runs a descent until the plans stop changing.
+const UntilStable = -1
+
+// Start is where a descent begins. Given Features, or nothing, it solves for
+// the samples first; given only Samples, for the features first. A plan must
+// have the problem's marginals, and the zero Plan means the product plan.
+type Start struct{ Samples, Features ot.Plan }
+
+// Options says how to solve a Problem. The zero value is ready to use.
+type Options struct {
+	Search    Search
+	Start     Start
+	MaxRounds int     // Rounds per descent; 0 means 100.
+	Tol       float64 // Stop when a round gains less than this share of the value; 0 means 1e-9. See UntilStable.
+	AbsTol    float64 // Also stop when a round changes the transport cost by less than this.
+	InnerTol  float64 // L1 marginal error allowed in an entropic plan; 0 means 1e-9.
+	Seed      uint64  // Seeds every random choice.
+	Threads   int     // 0 means all of them. Results never depend on it.
+
+	// Progress, if set, is called after each round with the value reached.
+	Progress func(round int, value float64)
+}
+
+func (o Options) withDefaults() (Options, error) {
+	o.MaxRounds, o.Tol, o.InnerTol = cmp.Or(o.MaxRounds, 100), cmp.Or(o.Tol, 1e-9), cmp.Or(o.InnerTol, ot.DefaultTol)
+	if o.MaxRounds < 0 || o.Threads < 0 {
+		return o, fmt.Errorf("%w: MaxRounds is %d and Threads is %d; neither may be negative", ErrInput, o.MaxRounds, o.Threads)
+	}
+	if o.Tol != UntilStable {
+		if err := checkNotNegative("Tol", o.Tol); err != nil {
+			return o, err
+		}
+	}
+	return o, cmp.Or(checkNotNegative("AbsTol", o.AbsTol), checkNotNegative("InnerTol", o.InnerTol))
+}

@@ -1,0 +1,231 @@
+package ot
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"coot/internal/kernel"
+)
+
+// auction finds near-optimal duals and pairs to start the simplex from. Rows
+// become equal bidders and columns become seats, which is only approximate
+// unless the weights divide evenly.
+type auction struct {
+	list    *shortlist
+	bidders []bidder
+	seats   []seat  // Each column's seats form a heap, lowest bid first.
+	first   []int32 // Column j has seats first[j] to first[j+1].
+	even    bool
+
+	queue, next, waiting, stale []int32
+	isStale                     []bool
+	won                         []flow
+}
+
+type bidder struct {
+	row, col int32
+	cost     float64
+}
+
+type seat struct {
+	bid   float64
+	owner int32
+}
+
+// seatRows splits the weights into equal parts, carrying remainders forward.
+func (u *auction) divide(a, b []float64) {
+	n, m := len(a), len(b)
+	parts := n
+	uniform := isUniform(a)
+	u.even = uniform && isUniform(b) && n%m == 0
+	if !u.even && (!uniform || n < 4*m) {
+		parts = 3 * n
+	}
+	var sum float64
+	for i, w := range a {
+		sum += w
+		for len(u.bidders) < min(parts, int(sum*float64(parts)+0.5)) {
+			u.bidders = append(u.bidders, bidder{row: int32(i)})
+		}
+	}
+	sum, u.first = 0, make([]int32, m+1)
+	for j, w := range b {
+		sum += w
+		// Every column needs a seat, or it would have no price.
+		u.first[j+1] = min(max(u.first[j]+1, int32(sum*float64(parts)+0.5)), int32(parts-(m-1-j)))
+	}
+	u.seats, u.isStale = make([]seat, parts), make([]bool, n)
+}
+
+func isUniform(w []float64) bool {
+	for _, x := range w {
+		if x != w[0] {
+			return false
+		}
+	}
+	return true
+}
+
+// run moves the shortlist's duals and returns the pairs won, or nil if the last
+// plan is already close enough for the simplex.
+func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []flow, lastCost func(int) float64) ([]flow, error) {
+	u.list = s
+	if u.seats == nil {
+		u.divide(a, b)
+	}
+	spacing, gap := u.spacing(), u.gap(last, lastCost)
+	tune.Gap = gap / spacing
+	if len(last) > 0 && gap < tune.Skip*spacing {
+		return nil, nil
+	}
+	for k := range u.bidders {
+		u.bidders[k].col = none
+	}
+	if u.even {
+		for k, f := range last {
+			u.bidders[f.row] = bidder{f.row, f.col, lastCost(k)}
+		}
+	}
+	for step := max(tune.Start*gap, tune.Final*spacing, smallestStep); ; step /= tune.Factor {
+		tune.Phases++
+		if err := u.phase(ctx, step); err != nil {
+			return nil, err
+		}
+		final := tune.Final
+		if !u.even {
+			final = 0.3
+		}
+		if step <= max(final*u.spacing(), smallestStep) {
+			break
+		}
+	}
+	u.won = kernel.Resize(u.won, len(u.bidders))[:0]
+	for _, p := range u.bidders {
+		if p.col != none {
+			u.won = append(u.won, flow{row: p.row, col: p.col})
+		}
+	}
+	return u.won, nil
+}
+
+// smallestStep is about the resolution of the rough costs.
+const smallestStep = 0x1p-26
+
+func (u *auction) best(i int32) (best candidate, first, second float64) {
+	first, second = math.Inf(1), math.Inf(1)
+	duals := u.list.duals
+	for _, c := range u.list.list(i) {
+		if value := float64(c.bound) - duals[c.col]; value < second {
+			if second = value; value < first {
+				best, first, second = c, value, first
+			}
+		}
+	}
+	return best, first, second
+}
+
+// spacing is the typical difference between a row's successive choices.
+func (u *auction) spacing() float64 {
+	s := u.list
+	var sum, count float64
+	for i := 0; i < len(s.floors); i += 1 + len(s.floors)/256 {
+		_, first, _ := u.best(int32(i))
+		sum += max(0, s.floors[i]-first)
+		count += float64(s.counts[i])
+	}
+	return sum / count
+}
+
+// gap estimates how far a plan is from optimal, by how much its rows would gain
+// from their best columns at the present prices. With no plan, it pairs rows
+// and columns blindly.
+func (u *auction) gap(plan []flow, cost func(int) float64) float64 {
+	s := u.list
+	var sum, mass float64
+	add := func(f flow, cost float64) {
+		_, first, _ := u.best(f.row)
+		sum += float64(f.mass) * (cost - s.duals[f.col] - first)
+		mass += float64(f.mass)
+	}
+	for k := 0; k < len(plan); k += 1 + len(plan)/1024 {
+		add(plan[k], cost(k))
+	}
+	for k := 0; k < 256 && len(plan) == 0; k++ {
+		f := flow{int32(k * s.cost.n / 256), int32(k * 7919 % s.cost.m), 1}
+		add(f, s.exact(f.row, f.col))
+		mass += 3
+	}
+	return sum / mass
+}
+
+// phase seats every bidder within step of its best choice.
+func (u *auction) phase(ctx context.Context, step float64) error {
+	s := u.list
+	for j, dual := range s.duals {
+		for k := u.first[j]; k < u.first[j+1]; k++ {
+			u.seats[k] = seat{-dual, none}
+		}
+	}
+	u.queue = u.queue[:0]
+	for k := range u.bidders {
+		u.bidders[k].col = none
+		u.queue = append(u.queue, int32(k))
+	}
+	tail := int(tune.Tail * float64(len(u.bidders)))
+	for len(u.queue) > tail {
+		u.waiting, u.stale = u.waiting[:0], u.stale[:0]
+		for len(u.queue) > 0 && len(u.queue)+len(u.waiting) > tail {
+			u.next = u.next[:0]
+			for _, k := range u.queue {
+				u.bid(k, step)
+			}
+			u.queue, u.next = u.next, u.queue
+		}
+		t0 := time.Now()
+		s.scan(ctx, u.stale, false, nil)
+		tune.TScan += time.Since(t0)
+		tune.Batches++
+		tune.ARescans += len(u.stale)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for _, i := range u.stale {
+			u.isStale[i] = false
+		}
+		u.queue = append(u.queue, u.waiting...)
+	}
+	return nil
+}
+
+func (u *auction) bid(k int32, step float64) {
+	tune.Bids++
+	s, p := u.list, &u.bidders[k]
+	best, first, second := u.best(p.row)
+	floor := s.floors[p.row]
+	if first > floor+step+4*slop*(math.Abs(floor)+math.Abs(s.duals[best.col])) {
+		u.waiting = append(u.waiting, k)
+		if !u.isStale[p.row] {
+			u.isStale[p.row], u.stale = true, append(u.stale, p.row)
+		}
+		return
+	}
+	p.col, p.cost = best.col, float64(best.bound)
+	seats := u.seats[u.first[best.col]:u.first[best.col+1]]
+	if loser := seats[0].owner; loser != none {
+		u.bidders[loser].col, u.next = none, append(u.next, loser)
+	}
+	offer := seat{seats[0].bid + max(min(second, floor)-first, 0) + step, k}
+	at := 0
+	for child := 1; child < len(seats); at, child = child, 2*child+1 {
+		if child+1 < len(seats) && seats[child+1].bid < seats[child].bid {
+			child++
+		}
+		if offer.bid <= seats[child].bid {
+			break
+		}
+		seats[at] = seats[child]
+	}
+	seats[at] = offer
+	s.duals[best.col] = -seats[0].bid
+}

@@ -1,0 +1,173 @@
+package ot
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"coot/internal/kernel"
+)
+
+type Tuning struct {
+	Rank, Room, Batch, MinCols              int
+	Block, Start, Final, Factor, Skip, Tail float64
+	Keep                                    int
+	Visits, Pivots, Passes, Rescans, Priced int
+	Bids, ARescans, Batches, Phases         int
+	TBuild, TAuction, TScan, TSimplex       time.Duration
+	Gap                                     float64
+}
+
+var tune = Tuning{Rank: 12, Room: 24, Batch: 1 << 17, Block: 0.25, Start: 0.5, Final: 0.01, Factor: 5, Skip: 0.02, MinCols: 64}
+var Tune = &tune
+
+// exact solves unregularised transport. A good start comes from the last plan,
+// a sort or an auction; only the simplex decides that a plan is optimal.
+type exact struct {
+	masses   masses
+	support  []flow // The last plan.
+	costs    []float64
+	flows    []flow
+	plans    pair[[]Entry]
+	list     shortlist
+	auction  auction
+	filler   filler
+	tree     tree
+	doubtful []int32
+	order    []int32
+}
+
+func (e *exact) solve(ctx context.Context, c *cost, a, b, duals []float64) (Result, error) {
+	if e.masses.total == 0 {
+		e.masses = newMasses(a, b)
+	}
+	var lastCost, size float64
+	e.costs = kernel.Resize(e.costs, len(e.support))
+	kernel.Split(ctx, len(e.support), c.u.Cols, func(lo, hi int) {
+		for k := lo; k < hi; k++ {
+			e.costs[k] = c.at(int(e.support[k].row), int(e.support[k].col))
+		}
+	})
+	for k, f := range e.support {
+		term := float64(f.mass) / float64(e.masses.total) * e.costs[k]
+		lastCost, size = lastCost+term, size+math.Abs(term)
+	}
+	var cost float64
+	if c.u.Cols == 1 && c.offset.Cols == 0 {
+		cost = e.sortRankOne(c, duals)
+	} else {
+		var err error
+		if cost, err = e.runSimplex(ctx, c, a, b, duals); err != nil {
+			return Result{}, err
+		}
+	}
+	floats.AddConst(-kernel.Dot(duals, b), duals)
+	// Keeping a plan that ties for best is what lets a descent come to rest.
+	if len(e.support) > 0 && lastCost <= cost+0x1p-48*size {
+		cost = lastCost
+	} else {
+		e.support, e.flows = e.flows, e.support
+	}
+	entries := e.plans.next[:0]
+	for _, f := range e.support {
+		if !e.masses.crumb(f) {
+			entries = append(entries, Entry{int(f.row), int(f.col), e.masses.share(f, a, b)})
+		}
+	}
+	e.plans.next = entries
+	return Result{Plan: Plan{rows: c.n, cols: c.m, entries: entries}, Cost: cost, Converged: true}, nil
+}
+
+// sortRankOne solves the cost −u·vᵀ, whose best plan matches u and v in order.
+func (e *exact) sortRankOne(c *cost, duals []float64) (cost float64) {
+	e.order = kernel.Resize(e.order, c.n+c.m)
+	rows, cols := argsort(e.order[:c.n], c.u), argsort(e.order[c.n:], c.v)
+	e.filler.start(e.masses, e.flows)
+	e.filler.pourInOrder(rows, cols)
+	e.flows = e.filler.flows
+	last := e.flows[0].col
+	duals[last] = 0
+	for _, f := range e.flows {
+		entry := c.at(int(f.row), int(f.col))
+		cost += float64(f.mass) / float64(e.masses.total) * entry
+		duals[f.col], last = duals[last]+entry-c.at(int(f.row), int(last)), f.col
+	}
+	slices.SortFunc(e.flows, func(x, y flow) int { return int(cmp.Or(x.row-y.row, x.col-y.col)) })
+	return cost
+}
+
+func argsort(order []int32, column block) []int32 {
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(i, j int32) int {
+		return cmp.Or(cmp.Compare(column.Data[int(i)*column.Stride], column.Data[int(j)*column.Stride]), int(i-j))
+	})
+	return order
+}
+
+func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) (cost float64, err error) {
+	s := &e.list
+	// Duals left by a much larger cost would only bring rounding error.
+	if limit := 4 * c.magnitude(); slices.Max(duals)-slices.Min(duals) > limit {
+		clear(duals)
+	}
+	t0 := time.Now()
+	s.build(ctx, c, duals)
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	t1 := time.Now()
+	start, startCost := e.support, func(k int) float64 { return s.scale * e.costs[k] }
+	var bids []flow
+	if c.m >= tune.MinCols {
+		if bids, err = e.auction.run(ctx, s, a, b, e.support, startCost); err != nil {
+			return 0, err
+		}
+	}
+	if bids != nil || len(start) == 0 {
+		start = e.greedyPlan(bids)
+		startCost = func(k int) float64 { return s.exact(start[k].row, start[k].col) }
+	}
+	t2 := time.Now()
+	e.tree.plant(c.n, c.m, start, s.duals, startCost)
+	if err := e.optimise(ctx); err != nil {
+		return 0, err
+	}
+	tune.TBuild += t1.Sub(t0)
+	tune.TAuction += t2.Sub(t1)
+	tune.TSimplex += time.Since(t2)
+	floats.ScaleTo(duals, 1/s.scale, e.tree.duals)
+	e.flows, cost = e.tree.flows(e.flows[:0])
+	return cost / float64(e.masses.total) / s.scale, nil
+}
+
+// greedyPlan fills the wanted pairs, then each row's best columns with room left.
+func (e *exact) greedyPlan(wanted []flow) []flow {
+	f, s := &e.filler, &e.list
+	f.start(e.masses, e.flows)
+	for _, w := range wanted {
+		f.pour(w.row, w.col)
+	}
+	for _, i := range s.all {
+		for f.rows[i] > 0 {
+			best, least := int32(none), math.Inf(1)
+			for _, c := range s.list(i) {
+				if reduced := float64(c.bound) - s.duals[c.col]; reduced < least && f.cols[c.col] > 0 {
+					best, least = c.col, reduced
+				}
+			}
+			if best == none {
+				break
+			}
+			f.pour(i, best)
+		}
+	}
+	f.pourInOrder(s.all, s.all[:s.cost.m])
+	e.flows = f.flows
+	return e.flows
+}

@@ -1,0 +1,88 @@
+package ot
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// masses are the weights as integers with equal totals, so flows never drift.
+type masses struct {
+	rows, cols []int64
+	total      int64
+}
+
+func newMasses(a, b []float64) masses {
+	// A multiple of both counts keeps uniform weights exact.
+	total := int64(len(a)) * int64(len(b))
+	total <<= 61 - bits.Len64(uint64(total))
+	return masses{apportion(a, total), apportion(b, total), total}
+}
+
+func apportion(weights []float64, total int64) []int64 {
+	n, heaviest := int64(len(weights)), slices.Max(weights)
+	if slices.Min(weights) == heaviest && total%n == 0 {
+		return slices.Repeat([]int64{total / n}, len(weights))
+	}
+	shares, left := make([]int64, n), total
+	for i, w := range weights {
+		shares[i] = max(1, int64(math.Round(w*float64(total))))
+		left -= shares[i]
+	}
+	shares[slices.Index(weights, heaviest)] += left
+	return shares
+}
+
+// crumb reports a flow that exists only because weights such as 0.1 + 0.2 and
+// 0.3 round differently.
+func (m masses) crumb(f flow) bool {
+	return f.mass < m.total>>48 && f.mass < min(m.rows[f.row], m.cols[f.col])>>20
+}
+
+// flow is the mass on one pair.
+type flow struct {
+	row, col int32
+	mass     int64
+}
+
+// filler builds a plan greedily. Each step uses up a row or a column, so the
+// flows form a forest.
+type filler struct {
+	rows, cols []int64
+	flows      []flow
+}
+
+func (f *filler) start(m masses, flows []flow) {
+	f.rows, f.cols, f.flows = append(f.rows[:0], m.rows...), append(f.cols[:0], m.cols...), flows[:0]
+}
+
+func (f *filler) pour(i, j int32) {
+	if mass := min(f.rows[i], f.cols[j]); mass > 0 {
+		f.rows[i] -= mass
+		f.cols[j] -= mass
+		f.flows = append(f.flows, flow{i, j, mass})
+	}
+}
+
+// pourInOrder places all remaining mass, taking rows and columns in turn.
+func (f *filler) pourInOrder(rows, cols []int32) {
+	for len(rows) > 0 && len(cols) > 0 {
+		f.pour(rows[0], cols[0])
+		if f.rows[rows[0]] == 0 {
+			rows = rows[1:]
+		} else {
+			cols = cols[1:]
+		}
+	}
+}
+
+// share converts a flow back to a fraction, exactly where it is a whole weight.
+func (m masses) share(f flow, a, b []float64) float64 {
+	switch f.mass {
+	case m.rows[f.row]:
+		return a[f.row]
+	case m.cols[f.col]:
+		return b[f.col]
+	}
+	return float64(f.mass) / float64(m.total)
+}

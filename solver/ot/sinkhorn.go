@@ -1,0 +1,213 @@
+package ot
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"coot/internal/kernel"
+)
+
+// sinkhorn solves entropic transport. The plan is diag(u)·K·diag(v), where the
+// kernel K already holds the duals found so far, so v stays near b.
+type sinkhorn struct {
+	cost        *cost
+	a, b, duals []float64
+	eps         float64
+
+	plans   pair[block]
+	gibbs   gibbs
+	u, v    []float64
+	inflow  []float64 // Kᵀu.
+	err     float64   // L1 error of the column marginal; rows are exact.
+	newton  newton
+	starved []int
+}
+
+type outcome int
+
+const (
+	reached outcome = iota
+	far             // Too far from the answer for Newton steps to pay.
+	stuck
+)
+
+const (
+	epsRatio = 4
+	looseTol = 1e-3
+	// Scalings are folded into the kernel once they stray this far in the log.
+	mostDrift = 12
+)
+
+// solve tries eps directly. When that stalls it climbs to a larger ε, where
+// the problem is easy, and follows the answer back down.
+func (s *sinkhorn) solve(ctx context.Context, c *cost, a, b, duals []float64, eps, tol float64) (Result, error) {
+	s.cost, s.a, s.b, s.duals = c, a, b, duals
+	s.u, s.v, s.inflow = kernel.Resize(s.u, c.n), kernel.Resize(s.v, c.m), kernel.Resize(s.inflow, c.m)
+	s.plans.next.Reshape(c.n, c.m)
+	// Below this ε the duals cannot be represented finely enough to matter.
+	eps = max(eps, 0x1p-44*c.magnitude(), 1e-300)
+	if floats.Max(duals)-floats.Min(duals) > 4*c.magnitude() {
+		clear(duals)
+	}
+	const mostSetbacks = 40
+	level, setbacks, patient := 0, 0, false
+	for {
+		target := tol
+		if level > 0 && setbacks == 0 {
+			target = max(tol, looseTol)
+		}
+		s.eps = eps * math.Pow(epsRatio, float64(level))
+		result := s.attempt(ctx, target, patient, 30+5*setbacks)
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		if level == 0 && (result == reached || setbacks >= mostSetbacks) {
+			return s.finish(ctx, result == reached), nil
+		}
+		s.fold()
+		switch {
+		case result == reached || setbacks >= mostSetbacks:
+			level, patient = level-1, true
+		case result == far:
+			level++
+		default:
+			level, setbacks, patient = level+1, setbacks+1, true
+		}
+	}
+}
+
+// attempt takes Sinkhorn steps while they work and Newton steps when they slow.
+func (s *sinkhorn) attempt(ctx context.Context, tol float64, patient bool, newtonSteps int) outcome {
+	s.rebuild(ctx)
+	if s.feedStarved() {
+		s.rebuild(ctx)
+	}
+	s.newton.damping = 0.1
+	for s.err > tol && ctx.Err() == nil {
+		before := s.err
+		for j, b := range s.b {
+			s.v[j] = min(b/s.inflow[j], s.v[j]*mostGrowth)
+		}
+		s.refresh(ctx)
+		if s.err <= tol || s.err < 0.5*before {
+			continue
+		}
+		if !patient && s.err > 0.1 {
+			if s.err < 0.8*before {
+				continue
+			}
+			return far
+		}
+		if newtonSteps--; newtonSteps < 0 {
+			return stuck
+		}
+		s.newtonStep(ctx, tol)
+	}
+	return reached
+}
+
+// mostGrowth limits one Sinkhorn step, which is infinite for an empty column.
+const mostGrowth = 1e8
+
+// measure fits the rows to the present v and finds the columns' error.
+func (s *sinkhorn) measure(ctx context.Context) {
+	s.gibbs.sweep(ctx, s.inflow, s.v, func(i int, sum float64) float64 {
+		s.u[i] = s.a[i] / sum
+		return s.u[i]
+	})
+	s.err = 0
+	for j, b := range s.b {
+		s.err += math.Abs(s.v[j]*s.inflow[j] - b)
+	}
+}
+
+// refresh is measure, on a new kernel if v has drifted too far for the old one.
+func (s *sinkhorn) refresh(ctx context.Context) {
+	if s.drifted() {
+		s.fold()
+		s.rebuild(ctx)
+		return
+	}
+	s.measure(ctx)
+}
+
+func (s *sinkhorn) drifted() bool {
+	limit := math.Exp(mostDrift)
+	if !s.gibbs.sparse {
+		limit *= 1e30 // Nothing that matters was dropped from a dense kernel.
+	}
+	for j, b := range s.b {
+		if s.v[j] > b*limit || s.v[j]*limit < b {
+			return true
+		}
+	}
+	return false
+}
+
+// fold moves v into the duals.
+func (s *sinkhorn) fold() {
+	for j, b := range s.b {
+		s.duals[j] += s.eps * math.Log(s.v[j]/b)
+	}
+	floats.AddConst(-kernel.Dot(s.duals, s.b), s.duals)
+}
+
+func (s *sinkhorn) rebuild(ctx context.Context) {
+	s.gibbs.build(ctx, s.plans.next, s.cost.full, s.duals, s.b, s.eps)
+	copy(s.v, s.b)
+	s.measure(ctx)
+}
+
+// feedStarved lowers the price of each column that gets next to nothing until
+// some row wants it, however many multiples of ε that takes.
+func (s *sinkhorn) feedStarved() bool {
+	s.starved = s.starved[:0]
+	for j, inflow := range s.inflow {
+		if inflow < 1e-20 {
+			s.starved, s.duals[j] = append(s.starved, j), math.Inf(1)
+		}
+	}
+	if len(s.starved) == 0 {
+		return false
+	}
+	for i, least := range s.gibbs.least {
+		row := s.cost.full.Row(i)
+		for _, j := range s.starved {
+			if dual := row[j] - least; dual < s.duals[j] {
+				s.duals[j] = dual
+			}
+		}
+	}
+	return true
+}
+
+// finish scales the kernel into the plan. ln(P/abᵀ) is known from the duals,
+// so the divergence needs no logarithm per entry.
+func (s *sinkhorn) finish(ctx context.Context, converged bool) Result {
+	plan, costs := s.plans.next, kernel.Resize(s.newton.rows, s.cost.n)
+	s.newton.rows = costs
+	kernel.Split(ctx, plan.Rows, plan.Cols, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row := plan.Row(i)
+			floats.Mul(row, s.v)
+			floats.Scale(s.u[i], row)
+			costs[i] = kernel.Dot(row, s.cost.full.Row(i))
+		}
+	})
+	var cost, logScalings, duals float64
+	for i, a := range s.a {
+		cost, logScalings, duals = cost+costs[i], logScalings+a*math.Log(s.u[i]/a), duals+a*s.gibbs.least[i]
+	}
+	for j, b := range s.b {
+		mass := s.v[j] * s.inflow[j]
+		logScalings, duals = logScalings+mass*math.Log(s.v[j]/b), duals+mass*s.duals[j]
+	}
+	res := Result{Plan: NewDense(kernel.Wrap(plan)), Cost: cost, KL: max(0, logScalings+(duals-cost)/s.eps), Converged: converged}
+	if s.eps < 1e-7*s.cost.magnitude() {
+		res.KL = res.Plan.KL(s.a, s.b) // The difference above is mostly rounding here.
+	}
+	s.fold()
+	return res
+}

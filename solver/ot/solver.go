@@ -1,0 +1,191 @@
+// Package ot solves linear optimal transport: the plan P with marginals a and b
+// that minimises ⟨C, P⟩ + ε·KL(P | abᵀ).
+//
+// With ε = 0 the plan is sparse and exactly optimal: a network simplex runs on
+// a shortlist of pairs until no pair outside it can improve the plan. With
+// ε > 0 the plan is dense and comes from Sinkhorn and Newton steps, which stay
+// accurate however small ε is.
+package ot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"coot/internal/kernel"
+)
+
+// ErrInput is wrapped by every error about weights, costs or settings.
+var ErrInput = errors.New("invalid input")
+
+// DefaultTol is the marginal error at which an entropic solve stops by default.
+const DefaultTol = 1e-9
+
+// Result is a solved transport problem.
+type Result struct {
+	Plan      Plan
+	Cost      float64 // ⟨C, P⟩.
+	KL        float64 // KL(P | abᵀ); left zero when ε = 0.
+	Converged bool    // False if an entropic solve gave up short of its tolerance.
+}
+
+// Solve solves one problem. To solve many with the same weights, use a Solver.
+func Solve(ctx context.Context, a, b []float64, c Cost, eps float64) (Result, error) {
+	s, err := NewSolver(a, b)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.Solve(ctx, c, eps)
+}
+
+// Solver solves a run of problems with the same weights, starting each from the
+// answer to the last and reusing its memory. It serves one goroutine at a time.
+type Solver struct {
+	// Tol is the L1 marginal error at which entropic solves stop; 0 means DefaultTol.
+	Tol float64
+
+	layout  layout
+	cost    cost
+	duals   []float64 // One per column of the cost, shared by both methods.
+	negated block
+	exact   exact
+	scaling sinkhorn
+	allowed []bool // The last pattern of allowed pairs found feasible.
+}
+
+// NewSolver returns a Solver for row weights a and column weights b, each of
+// which it normalises to sum to one. Zero weights are allowed.
+func NewSolver(a, b []float64) (*Solver, error) {
+	a, err := Weights("the row weights", a, len(a))
+	if err != nil {
+		return nil, err
+	}
+	if b, err = Weights("the column weights", b, len(b)); err != nil {
+		return nil, err
+	}
+	s := &Solver{layout: newLayout(a, b)}
+	s.duals = make([]float64, len(s.layout.cols.weights))
+	return s, nil
+}
+
+// Uniform returns n equal weights that sum to one.
+func Uniform(n int) []float64 { return slices.Repeat([]float64{1 / float64(n)}, n) }
+
+// Weights checks that w holds n non-negative weights, not all zero, and returns
+// a copy that sums to one. Nil means uniform. Errors call the weights by name.
+func Weights(name string, w []float64, n int) ([]float64, error) {
+	switch {
+	case n == 0:
+		return nil, fmt.Errorf("%w: %s are empty", ErrInput, name)
+	case w == nil:
+		return Uniform(n), nil
+	case len(w) != n:
+		return nil, fmt.Errorf("%w: %s have %d entries where %d are needed", ErrInput, name, len(w), n)
+	}
+	for i, x := range w {
+		if !(x >= 0) || math.IsInf(x, 1) {
+			return nil, fmt.Errorf("%w: entry %d of %s is %v; weights must be finite and not negative", ErrInput, i+1, name, x)
+		}
+	}
+	largest := slices.Max(w)
+	switch largest {
+	case 0:
+		return nil, fmt.Errorf("%w: %s are all zero", ErrInput, name)
+	case slices.Min(w):
+		return Uniform(n), nil
+	}
+	scaled := make([]float64, n)
+	for i, x := range w {
+		scaled[i] = x / largest
+	}
+	floats.Scale(1/floats.SumCompensated(scaled), scaled)
+	return scaled, nil
+}
+
+// Reset forgets earlier answers, so that the next solve does not depend on them.
+func (s *Solver) Reset() {
+	clear(s.duals)
+	s.exact.support = s.exact.support[:0]
+}
+
+// Solve returns the optimal plan for c and eps. If the last exact plan is still
+// optimal, it is the one returned.
+//
+// The plan stays valid during the next call and no longer; Clone it to keep it.
+// Forbidden pairs that leave no plan give an *InfeasibleError.
+func (s *Solver) Solve(ctx context.Context, c Cost, eps float64) (Result, error) {
+	if !(eps >= 0) || math.IsInf(eps, 1) {
+		return Result{}, fmt.Errorf("%w: epsilon is %v; it must be finite and not negative", ErrInput, eps)
+	}
+	if err := cmp.Or(ctx.Err(), s.layout.load(ctx, c, &s.cost)); err != nil {
+		return Result{}, err
+	}
+	if err := s.cost.survey(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := s.checkFeasible(ctx); err != nil {
+		return Result{}, err
+	}
+	for s.cost.setCeiling(eps); ; s.cost.raiseCeiling() {
+		res, err := s.solveCapped(ctx, eps)
+		if err != nil {
+			s.Reset()
+			return Result{}, err
+		}
+		if s.usesCapped(res.Plan) {
+			if s.cost.ceiling < math.MaxFloat64/headroom {
+				continue
+			}
+			return Result{}, fmt.Errorf("%w: every plan needs a cost above %.0e", ErrInput, s.cost.ceiling)
+		}
+		if s.cost.offset.Cols > 0 {
+			res.Cost += kernel.Dot(s.cost.shift, s.layout.rows.weights)
+		}
+		if eps > 0 {
+			s.scaling.plans.swap()
+		} else {
+			s.exact.plans.swap()
+		}
+		res.Plan = s.layout.restore(res.Plan)
+		return res, nil
+	}
+}
+
+func (s *Solver) solveCapped(ctx context.Context, eps float64) (Result, error) {
+	c, a, b := &s.cost, s.layout.rows.weights, s.layout.cols.weights
+	if eps > 0 {
+		if err := CheckMemory(c.n, c.m, EntropicCopies); err != nil {
+			return Result{}, fmt.Errorf("an entropic plan: %w; use epsilon 0 or fewer rows", err)
+		}
+		c.materialise(ctx, &s.negated)
+		return s.scaling.solve(ctx, c, a, b, s.duals, eps, cmp.Or(s.Tol, DefaultTol))
+	}
+	// On a narrow problem the whole product costs less than picking out entries.
+	const narrow = 64
+	if c.u.Cols > 1 && c.n*c.m < narrow*(c.n+c.m) {
+		c.materialise(ctx, &s.negated)
+	}
+	return s.exact.solve(ctx, c, a, b, s.duals)
+}
+
+func (s *Solver) usesCapped(p Plan) bool {
+	if !s.cost.capped() {
+		return false
+	}
+	for e := range p.All() {
+		if s.cost.lowered(e.Row, e.Col) > s.cost.ceiling {
+			return true
+		}
+	}
+	return false
+}
+
+// pair holds the buffer behind the last plan returned and the one being filled.
+type pair[T any] struct{ next, last T }
+
+func (p *pair[T]) swap() { p.next, p.last = p.last, p.next }

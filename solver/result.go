@@ -1,0 +1,38 @@
+package solver
+
+import "coot/solver/ot"
+
+// Status says why a solve stopped.
+type Status int
+
+const (
+	Converged  Status = iota // The plans or the value stopped changing.
+	RoundLimit               // Options.MaxRounds ran out.
+	InnerLimit               // An entropic plan misses Options.InnerTol.
+	Cancelled                // The context ended.
+)
+
+func (s Status) String() string {
+	return [...]string{"converged", "round limit", "inner limit", "cancelled"}[s]
+}
+
+// Terms are the parts of the objective.
+type Terms struct {
+	Transport float64 // Σ L(X[i,k], Y[j,l])·P[i,j]·Q[k,l].
+	Prior     float64 // ⟨Ms, P⟩ + ⟨Mf, Q⟩.
+	Entropy   float64 // εs·KL(P|abᵀ) + εf·KL(Q|vwᵀ).
+}
+
+// Sum is the whole objective.
+func (t Terms) Sum() float64 { return t.Transport + t.Prior + t.Entropy }
+
+// Result is a pair of plans and what is known about them.
+type Result struct {
+	Samples, Features ot.Plan
+	Value             float64 // The objective at these plans.
+	Terms             Terms
+	Status            Status
+	Rounds            int
+	Trace             []float64 // The value after each round.
+	MarginalError     float64   // The largest L1 error among the four marginals.
+}

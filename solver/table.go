@@ -1,0 +1,135 @@
+package solver
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"coot/internal/kernel"
+)
+
+type block = kernel.Block[float64]
+
+// table is X or Y prepared for a loss, held once for each axis: by rows for the
+// samples and transposed for the features.
+//
+// A factorised loss is f(x) + g(y) − h(x)·k(y). Only the last term depends on
+// the plans, and it splits into a part from the doubly centred entries and one
+// from each axis's means. Keeping them apart means that no offset, however
+// large, takes precision from the rest. Other losses keep the entries as they are.
+type table struct {
+	views        [2]view
+	origin, mean float64 // Their sum is the mean of h(x) or k(y).
+	own          float64 // The mean of f(x) or g(y); under the squared loss, the variance.
+}
+
+type view struct {
+	weights []float64
+	entries *mat.Dense
+	means   []float64  // Of each row, less the table's mean.
+	factor  *mat.Dense // The entries, with the means as one more column.
+}
+
+func (t *table) load(ctx context.Context, m *mat.Dense, rowWeights, colWeights []float64, loss Loss, isX bool) {
+	n, d := m.Dims()
+	rows, cols := &t.views[Samples], &t.views[Features]
+	rows.reshape(rowWeights, d)
+	cols.reshape(colWeights, n)
+	out := kernel.View(rows.entries)
+	if !loss.factorises() {
+		rows.entries.Copy(m)
+	} else {
+		in := kernel.View(m)
+		if loss == KL {
+			t.own, in = klTerms(out, in, rowWeights, colWeights, isX), out
+		}
+		scale := 1.0
+		if loss == Squared && isX {
+			scale = 2
+		}
+		variance := t.centre(ctx, out, in, scale)
+		if loss == Squared {
+			t.own = variance
+		}
+	}
+	kernel.Transpose(ctx, kernel.View(cols.entries), out)
+	rows.factor.SetCol(d, rows.means)
+	cols.factor.SetCol(n, cols.means)
+}
+
+func (v *view) reshape(weights []float64, cols int) {
+	v.weights = weights
+	if v.factor == nil {
+		v.factor, v.means = mat.NewDense(len(weights), cols+1, nil), make([]float64, len(weights))
+		v.entries = v.factor.Slice(0, len(weights), 0, cols).(*mat.Dense)
+	}
+}
+
+// klTerms writes x, or ln y, to out and returns the mean of x·ln x − x, or of y.
+func klTerms(out, in block, rowWeights, colWeights []float64, isX bool) (own float64) {
+	for i, rowWeight := range rowWeights {
+		row := out.Row(i)
+		for j, x := range in.Row(i) {
+			term := x
+			if row[j] = x; !isX {
+				row[j] = math.Log(x)
+			} else if x > 0 {
+				term = x*math.Log(x) - x
+			}
+			own += rowWeight * colWeights[j] * term
+		}
+	}
+	return own
+}
+
+// centre writes the doubly centred entries times scale to out, sets the means,
+// and returns the variance of the entries.
+func (t *table) centre(ctx context.Context, out, in block, scale float64) (variance float64) {
+	rows, cols := &t.views[Samples], &t.views[Features]
+	// Differences from one entry are exact where the entries share an offset.
+	origin := in.Row(floats.MaxIdx(rows.weights))[floats.MaxIdx(cols.weights)]
+	origins := slices.Repeat([]float64{origin}, in.Cols)
+	clear(cols.means)
+	for i, weight := range rows.weights {
+		row := out.Row(i)
+		kernel.SubMin(row, in.Row(i), origins)
+		rows.means[i] = kernel.Dot(row, cols.weights)
+		kernel.Axpy(cols.means, weight, row)
+	}
+	mean := kernel.Dot(rows.means, rows.weights)
+	floats.AddConst(-mean, cols.means)
+	squares := make([]float64, in.Rows)
+	kernel.Split(ctx, in.Rows, in.Cols, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row, rowMean := out.Row(i), rows.means[i]
+			colMeans, weights := cols.means[:len(row)], cols.weights[:len(row)]
+			var sum float64
+			for j, x := range row {
+				sum += weights[j] * ((x - mean) * (x - mean))
+				row[j] = scale * (x - rowMean - colMeans[j])
+			}
+			squares[i] = sum
+		}
+	})
+	floats.AddConst(-mean, rows.means)
+	floats.Scale(scale, rows.means)
+	floats.Scale(scale, cols.means)
+	t.origin, t.mean = origin, mean
+	return kernel.Dot(squares, rows.weights)
+}
+
+// constants returns the part of the transport cost that no plan changes, as the
+// loss between the two means and the rest.
+func constants(x, y *table, loss Loss) (level, spread float64) {
+	switch loss {
+	case Squared:
+		gap := (x.origin - y.origin) + (x.mean - y.mean)
+		return gap * gap, x.own + y.own
+	case KL:
+		return 0, x.own + y.own - (x.origin+x.mean)*(y.origin+y.mean)
+	}
+	return 0, 0
+}
