@@ -3,6 +3,7 @@ package solver
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"coot/solver/ot"
 )
@@ -11,11 +12,28 @@ import (
 type Search int
 
 const (
-	// Auto is the default search.
+	// Auto runs BCD, then tries informed starts, annealing and local search
+	// within a budget of work, and returns the best pair that it met.
 	Auto Search = iota
 	// BCD is the paper's algorithm: one block descent from Options.Start.
 	BCD
+	// Exact runs Auto, then branch and bound until the optimum is proven or its
+	// budget is spent. See Problem.CheckExact for where it applies.
+	Exact
 )
+
+var searchNames = []string{Auto: "auto", BCD: "bcd", Exact: "exact"}
+
+// ParseSearch reads "auto", "bcd" or "exact".
+func ParseSearch(name string) (Search, error) {
+	if i := slices.Index(searchNames, name); i >= 0 {
+		return Search(i), nil
+	}
+	return 0, fmt.Errorf("%w: unknown search %q; use auto, bcd or exact", ErrInput, name)
+}
+
+// String returns the name that ParseSearch reads.
+func (s Search) String() string { return searchNames[s] }
 
 // UntilStable, as Options.Tol, runs a descent until the plans stop changing.
 const UntilStable = -1

@@ -35,4 +35,20 @@ type Result struct {
 	Rounds            int
 	Trace             []float64 // The value after each round.
 	MarginalError     float64   // The largest L1 error among the four marginals.
+
+	// Solve sets the rest. Status, Rounds and Trace are those of the descent that won.
+
+	LowerBound float64   // No pair of plans has a lower value. BCD spends no work on tightening it.
+	Optimal    bool      // Value meets LowerBound, to rounding error.
+	Starts     []Attempt // Where each start of the search ended, in the order tried.
+	Agreed     int       // How many of Starts reached Value.
 }
+
+// Attempt is the outcome of one start of a search.
+type Attempt struct {
+	Name  string // Such as "product", "column quantiles" or "annealing".
+	Value float64
+}
+
+// Gap is the most by which Value can exceed the optimum.
+func (r Result) Gap() float64 { return r.Value - r.LowerBound }
