@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	maxCells = 1 << 28 // 2 GiB of float64.
-	maxBytes = 1<<31 - 1
+	maxCells   = 1 << 28 // 2 GiB of float64.
+	maxBytes   = 1<<31 - 1
+	maxLines   = 1 << 27
+	maxColumns = 1 << 22 // Of text, and entries of a list.
 
 	// Anything may unpack to freeBytes; beyond that, to maxRatio times its
 	// packed size. Real tables stay far below it; deflate bombs reach 1,000.
@@ -26,6 +28,8 @@ const (
 )
 
 var (
+	errTooLong   = errors.New("the data is beyond the limit of 2 GiB")
+	errTooWide   = fmt.Errorf("the row is beyond the limit of %d columns", maxColumns)
 	errEmpty     = errors.New("the matrix is empty")
 	errTruncated = errors.New("the file is cut short or corrupt")
 )
@@ -67,7 +71,7 @@ func formatShape(shape []int) string {
 func checkUnpacked(unpacked, packed int64) error {
 	switch {
 	case unpacked < 0 || unpacked > maxBytes:
-		return errors.New("the data is beyond the limit of 2 GiB")
+		return errTooLong
 	case unpacked > freeBytes && unpacked/maxRatio > packed:
 		return fmt.Errorf("the data unpacks to more than %d MiB and %d times its size, which is the limit; if it is genuine, save it uncompressed",
 			freeBytes>>20, maxRatio)

@@ -34,6 +34,8 @@ var matTypes = map[uint32]numberType{
 	12: {kind: 'i', size: 8}, 13: {kind: 'u', size: 8},
 }
 
+var errNotMAT = errors.New("not a level 5 MAT-file; in MATLAB or Octave, save it again with the option -v7")
+
 func isMAT(data []byte) bool {
 	return len(data) >= matHeaderSize &&
 		slices.Contains([]string{"\x00\x01IM", "\x01\x00MI", "\x00\x02IM"}, string(data[124:matHeaderSize]))
@@ -43,7 +45,7 @@ func isMAT(data []byte) bool {
 // no name it reads the only numeric variable. It leaves data unchanged.
 func ReadMAT(data []byte, name string) (*mat.Dense, error) {
 	if !isMAT(data) {
-		return nil, errors.New("not a level 5 MAT-file; in MATLAB or Octave, save it again with the option -v7")
+		return nil, errNotMAT
 	}
 	if data[125] == 2 {
 		return nil, errors.New("a MAT-file of version 7.3 (HDF5) cannot be read; in MATLAB, save it again with the option -v7")

@@ -5,14 +5,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"codeberg.org/sbinet/npyio/npy"
 	"gonum.org/v1/gonum/mat"
 )
 
-var npyNumeric = regexp.MustCompile(`^'?([<>|=])([biuf])(\d\d?)'?$`)
+var npyNumeric = pattern(`^'?([<>|=])([biuf])(\d\d?)'?$`)
 
 func isNPY(data []byte) bool { return bytes.HasPrefix(data, npy.Magic[:]) }
 
@@ -23,7 +22,7 @@ func ReadNPY(data []byte) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	match := npyNumeric.FindStringSubmatch(header.Descr.Type)
+	match := npyNumeric().FindStringSubmatch(header.Descr.Type)
 	if match == nil {
 		return nil, fmt.Errorf("the array has type %.40s, not plain real numbers; save it after astype(float)", header.Descr.Type)
 	}

@@ -1,6 +1,8 @@
 package matrixfile
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -42,6 +44,8 @@ func (t numberType) decode(data []byte, n int) ([]float64, error) {
 			values[i] = fromHalf(int(bits))
 		}
 		return values, nil
+	case "f16":
+		return fromExtended(data)
 	case "i1":
 		return widen[int8](data), nil
 	case "i2":
@@ -99,6 +103,25 @@ func fromHalf(bits int) float64 {
 		return math.Inf(int(sign))
 	}
 	return math.NaN()
+}
+
+// fromExtended converts x86 long doubles padded to 16 bytes. NumPy gives the
+// same type name to ARM's layout, which reads as zeros or lacks the leading one.
+func fromExtended(data []byte) ([]float64, error) {
+	errLayout := errors.New("long doubles are read only as x86 stores them; save them as float64")
+	values := make([]float64, 0, len(data)/16)
+	for number := range slices.Chunk(data, 16) {
+		mantissa, top := binary.LittleEndian.Uint64(number), int(binary.LittleEndian.Uint16(number[8:]))
+		exponent := top & 0x7fff
+		if (mantissa>>63 == 1) != (exponent != 0) {
+			return nil, errLayout
+		}
+		values = append(values, float64(1-2*(top>>15))*math.Ldexp(float64(mantissa), exponent-16383-63))
+	}
+	if slices.Max(values) == 0 && slices.Min(values) == 0 && slices.Max(data) != 0 {
+		return nil, errLayout
+	}
+	return values, nil
 }
 
 // fromColumns builds a matrix from values stored column after column.

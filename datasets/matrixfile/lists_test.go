@@ -1,0 +1,96 @@
+package matrixfile
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+var (
+	threeNamed   = Axis{3, []string{"p", "q", "r"}}
+	threeUnnamed = Axis{Len: 3}
+)
+
+func fromText(text string) Options { return Options{Stdin: strings.NewReader(text)} }
+
+func TestWeights(t *testing.T) {
+	const want = "[0.5 0.25 2]"
+	for _, c := range []struct {
+		axis       Axis
+		text, want string
+	}{
+		{threeUnnamed, "0.5\n0.25\n2\n", want},
+		{threeUnnamed, "0.5,0.25,2", want},
+		{threeUnnamed, "0.5 0.25 2\n", want},
+		{threeUnnamed, "0,5;0,25;2", want},
+		{threeUnnamed, "0,5\n0,25\n2\n", want},
+		{threeUnnamed, "weight\r\n0,5\r\n0,25\r\n2,0\r\n", want},
+		{threeUnnamed, "my weight\n0.5\n0.25\n2\n", want},
+		{threeUnnamed, ",0\n0,0.5\n1,0.25\n2,2\n", want},
+		{threeUnnamed, "0,5\n1,7\n2,2\n", "[5 7 2]"},
+		{threeUnnamed, "\"x\"\n\"1\" 0.5\n\"2\" 0.25\n\"3\" 2\n", want},
+		{threeUnnamed, npyFile("<f8", "False", "1, 3", pack(little, []float64{0.5, 0.25, 2})), want},
+		{threeNamed, "name,w\nr,2\np,0.5\nq,0.25\n", want},
+		{threeNamed, "r,p,q\n2,0.5,0.25\n", want},
+		{threeNamed, "0,0.5\n1,0.25\n2,2\n", want},
+		{Axis{2, []string{"p", "q"}}, "q,p\n1,3\n", "[3 1]"},
+		{Axis{2, []string{"p", "q"}}, "q,1\np,3\n", "[3 1]"},
+		{Axis{Len: 2}, "1,3\n", "[1 3]"},
+		{threeNamed, "r,2\np,0.5\ns,1\n", `!"s" is unknown`},
+		{threeNamed, "r,2\np,0.5\np,1\n", `!"p" is listed twice`},
+		{threeUnnamed, "1\n2\n", "!2 entries…needs 3"},
+		{threeUnnamed, "1,2", "!2 entries…needs 3"},
+		{threeUnnamed, "0\n1\n2\n3\n", "!4 entries…heading"},
+		{threeUnnamed, "1\nNaN\n3\n", "!weight 2"},
+		{threeUnnamed, "1,2,3\n4,5,6\n7,8,9\n", "!3 columns"},
+		{threeUnnamed, "1,5,3\n4,5,6\n", "!neither names"},
+		{threeUnnamed, "0.5,2\n0.5,5\n0.1,8\n", "!2 columns"},
+	} {
+		got, err := ReadWeights("-", c.axis, fromText(c.text))
+		checkOutcome(t, strconv.Quote(c.text), fmt.Sprint(got), err, c.want)
+	}
+}
+
+func TestLabels(t *testing.T) {
+	for _, c := range []struct {
+		axis       Axis
+		text, want string
+	}{
+		{threeUnnamed, "cat\n?\ndog\n", "cat||dog"},
+		{threeUnnamed, "\ufefflabel\r\ncat\r\nNA\r\n\"NA\"\r\n\r\n", "cat||NA"},
+		{threeUnnamed, "class 1\nclass 2\nT cell\n", "class 1|class 2|T cell"},
+		{threeNamed, "class 1\n?\nclass 2\n", "class 1||class 2"},
+		{threeUnnamed, "T, naive\nT, memory\nB, naive\n", "T, naive|T, memory|B, naive"},
+		{threeUnnamed, "T, naive\n?\nB\n", "T, naive||B"},
+		{threeUnnamed, "digit\n1.0\n\"\"\n2.000000000000000000e+00\n", "1||2"},
+		{threeUnnamed, "1.10\n1.1\n01\n", "1.10|1.1|01"},
+		{threeUnnamed, ",0\n0,cat\n1,\n2,dog\n", "cat||dog"},
+		{threeUnnamed, "cat,?,dog\n", "cat||dog"},
+		{threeUnnamed, npyFile("|u1", "False", "3,", "\x01\x02\x01"), "1|2|1"},
+		{threeNamed, "name;kind\nr;dog\np;cat\nq;?\n", "cat||dog"},
+		{threeNamed, "r dog\np cat\nq ?\n", "cat||dog"},
+		{threeUnnamed, "cat\ndog\ncat\ndog\n", "!4 entries…needs 3"},
+		{threeUnnamed, "a\nb\nc\nd\n", "!4 entries"},
+		{threeUnnamed, "label\ncat\ndog\n", "!2 entries"},
+	} {
+		got, err := ReadLabels("-", c.axis, fromText(c.text))
+		checkOutcome(t, strconv.Quote(c.text), strings.Join(got, "|"), err, c.want)
+	}
+}
+
+func TestPairs(t *testing.T) {
+	for text, want := range map[string]string{
+		"q,0\np,2\n":             "[[1 0] [0 2]]",
+		"x_name;y_name\r\nr;1\n": "[[2 1]]",
+		"r 1\n":                  "[[2 1]]",
+		"q,0\ns,1\n":             `!line 2, column 1…"s"`,
+		"q,3\n":                  "!line 1, column 2…0 to 2",
+		"qq,zero\np,1\n":         "!line 1",
+		"q,0\np\n":               "!line 2…two names",
+		"x,y\n":                  "!no pair",
+	} {
+		got, err := ReadPairs("-", threeNamed, threeUnnamed, fromText(text))
+		checkOutcome(t, strconv.Quote(text), fmt.Sprint(got), err, want)
+	}
+}

@@ -1,0 +1,126 @@
+package matrixfile
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// shownAsDate matches how a cell with a date or time format is displayed.
+var shownAsDate = pattern(`(?i)\d[-/:年]\d|\d\.\d\d?\.\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
+
+// readWorkbook reads the named sheet, or the only visible one with any cells.
+func readWorkbook(data []byte, name string) (_ *sheet, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // excelize panics on some malformed XML.
+			err = fmt.Errorf("%w: %v", errTruncated, cause)
+		}
+	}()
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
+	if err != nil {
+		return nil, fmt.Errorf("%w: %v", errTruncated, err)
+	}
+	defer book.Close()
+	names := book.GetSheetList()
+	if name == "" && len(names) > 1 {
+		names = slices.DeleteFunc(names, func(name string) bool { return !inUse(book, name) })
+	}
+	i, err := choose("sheet", name, names)
+	if err != nil {
+		return nil, err
+	}
+	text, err := sheetText(book, names[i], len(data))
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSheet(text)
+	if err == nil {
+		s.delimiter, s.mark = '\t', '.'
+	}
+	return s, err
+}
+
+func inUse(book *excelize.File, name string) bool {
+	rows, err := book.Rows(name)
+	if visible, _ := book.GetSheetVisible(name); err != nil || !visible {
+		return false
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if cells, err := rows.Columns(); len(cells) > 0 || err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// sheetText writes a sheet as tab-separated text, a line per row. Numbers keep
+// their stored precision. Dates, stored as numbers too, are written as shown so
+// that they are not taken for data.
+func sheetText(book *excelize.File, name string, fileSize int) (string, error) {
+	stored, err := book.Rows(name)
+	if err != nil {
+		return "", err
+	}
+	defer stored.Close()
+	shown, err := book.Rows(name)
+	if err != nil {
+		return "", err
+	}
+	defer shown.Close()
+
+	var lines []string
+	width, filledRows, size, hasDates := 0, 0, 0, false
+	for stored.Next() {
+		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return "", fmt.Errorf("%w: %v", errTruncated, err)
+		}
+		// Formatting is slow, so it goes past the first rows only if they hold dates.
+		if (filledRows < sampleSize || hasDates) && shown.Next() {
+			formatted, _ := shown.Columns()
+			for j, text := range formatted[:min(len(formatted), len(cells))] {
+				if text != cells[j] && shownAsDate().MatchString(text) {
+					cells[j], hasDates = text, true
+				}
+			}
+		}
+		line := joinCells(cells)
+		if lines = append(lines, line); line != "" {
+			filledRows++
+		}
+		if len(lines) > excelize.TotalRows {
+			return "", errTruncated
+		}
+		width, size = max(width, len(cells)), size+len(line)
+		if err := checkUnpacked(int64(size+filledRows*width), int64(fileSize)); err != nil {
+			return "", err
+		}
+	}
+	if err := stored.Error(); err != nil {
+		return "", fmt.Errorf("%w: %v", errTruncated, err)
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		if line != "" {
+			text.WriteString(line)
+			text.WriteString(strings.Repeat("\t", width-1-strings.Count(line, "\t")))
+		}
+		text.WriteByte('\n')
+	}
+	return text.String(), nil
+}
+
+var cellEscaper = strings.NewReplacer("\t", " ", "\r", "", "\n", " ", `"`, `""`)
+
+func joinCells(cells []string) string {
+	for j, text := range cells {
+		if strings.ContainsAny(text, "\t\r\n\"#") {
+			cells[j] = `"` + cellEscaper.Replace(text) + `"`
+		}
+	}
+	return strings.Join(cells, "\t")
+}
