@@ -45,6 +45,17 @@ var catalogue = sync.OnceValue(func() []Collection {
 	return parsed.Collection
 })
 
+// catalogueFiles returns a new index of the catalogue by file name.
+func catalogueFiles() map[string]File {
+	files := map[string]File{}
+	for _, c := range Catalogue() {
+		for _, f := range c.Files {
+			files[f.Name] = f
+		}
+	}
+	return files
+}
+
 func sha256Digest(content []byte) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(content))
 }

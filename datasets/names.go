@@ -1,80 +1,44 @@
 package datasets
 
 import (
-	"context"
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
+
+	"coot/datasets/matrixfile"
 )
 
 // Names lists the published tables, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(published)) }
 
-// CheckName returns an error unless name is a published table or a generated
-// one. It reads no data.
+// CheckName returns an error unless name is a published table, a generated one,
+// or looks like a path: it is absolute or holds a dot. It reads nothing.
 func CheckName(name string) error {
-	if _, ok := published[name]; ok {
-		return nil
-	}
 	if IsGenerated(name) {
 		_, err := generator(name)
 		return err
 	}
-	return fmt.Errorf("unknown data set %q: choose from %s", name, strings.Join(Names(), ", "))
+	if _, ok := published[name]; ok || strings.Contains(name, ".") || filepath.IsAbs(name) {
+		return nil
+	}
+	return fmt.Errorf("unknown data set %q: give a file (./NAME if it has no extension) or one of %s", name, strings.Join(Names(), ", "))
 }
 
-// loading is a table that one caller loads while the others wait.
-type loading struct {
-	sync.Mutex
-	table *Table
-	err   error
-}
-
-// Load returns the table that CheckName accepts under name, fetching its files if
-// need be. A store makes each table once and shares it, so it must not be changed.
-func (s *Store) Load(ctx context.Context, name string) (*Table, error) {
-	entry, _ := s.tables.LoadOrStore(name, new(loading))
-	l := entry.(*loading)
-	l.Lock()
-	defer l.Unlock()
-	if l.table == nil && l.err == nil {
-		table, err := s.load(ctx, name)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		l.table, l.err = table, err
+// OwnFile reports whether name stands for a user's own file, and returns its path
+// without any ":variable".
+func OwnFile(name string) (path string, own bool) {
+	_, isTable := published[name]
+	_, isFile := catalogueFiles()[name]
+	if isTable || isFile || IsGenerated(name) {
+		return "", false
 	}
-	return l.table, l.err
-}
-
-func (s *Store) load(ctx context.Context, name string) (*Table, error) {
-	if r, ok := published[name]; ok {
-		return s.loadPublished(ctx, name, r)
-	}
-	if IsGenerated(name) {
-		generate, err := generator(name)
-		if err != nil {
-			return nil, err
-		}
-		return generate(ctx), nil
-	}
-	return nil, CheckName(name)
-}
-
-func (s *Store) loadPublished(ctx context.Context, name string, r recipe) (t *Table, err error) {
-	contents := make([][]byte, len(r.files))
-	for i, file := range r.files {
-		if contents[i], err = s.read(ctx, s.files[file]); err != nil {
-			return nil, err
-		}
-	}
-	if t, err = r.parse(contents); err != nil {
-		return nil, fmt.Errorf("data set %s: %w", name, err)
-	}
-	return t, nil
+	path, _ = matrixfile.SplitSpec(name)
+	return path, true
 }
 
 // Files returns the catalogue files behind the names, sorted and without
@@ -95,23 +59,41 @@ func (s *Store) Files(names ...string) []File {
 	return files
 }
 
-// Digests returns the digest of every file behind the names, by file name.
-// Catalogue files are neither read nor fetched, a user's own files are hashed,
-// and generated tables have no files.
+// Digests returns the digest of every file behind the names. Catalogue files go
+// by their own names and are neither read nor fetched; a user's file goes by the
+// name given and is hashed; generated tables have no files.
 func (s *Store) Digests(names ...string) (map[string]string, error) {
 	digests := map[string]string{}
+	for _, f := range s.Files(names...) {
+		digests[f.Name] = f.Digest
+	}
 	for _, name := range names {
-		files := s.Files(name)
-		for _, f := range files {
-			digests[f.Name] = f.Digest
-		}
-		if files == nil && !IsGenerated(name) {
-			content, err := os.ReadFile(name)
+		if path, own := OwnFile(name); own {
+			digest, err := hashFile(path)
 			if err != nil {
-				return nil, fmt.Errorf("data set %q: %w", name, err)
+				return nil, explainMissing(name, err)
 			}
-			digests[name] = sha256Digest(content)
+			digests[name] = digest
 		}
 	}
 	return digests, nil
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+}
+
+// explainMissing blames a mistyped table before a file that cannot be opened.
+func explainMissing(name string, err error) error {
+	if unknown := CheckName(name); unknown != nil {
+		return unknown
+	}
+	return fmt.Errorf("data set %q: %w", name, err)
 }

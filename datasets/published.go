@@ -17,6 +17,7 @@ import (
 )
 
 // A recipe makes a table from the contents of catalogue files, given in order.
+// With no parse, its one file is in a format that matrixfile.Read knows.
 type recipe struct {
 	files []string
 	parse func(contents [][]byte) (*Table, error)
@@ -44,6 +45,9 @@ func publishedRecipes() map[string]recipe {
 			recipes[features+"/"+domain] = recipe{[]string{"office-" + features + "/" + domain + ".mat"}, parseMAT("fts", "labels")}
 		}
 	}
+	for _, n := range []string{"2", "3", "4"} {
+		recipes["breakfast/"+n] = recipe{files: []string{"breakfast/00035-0000000" + n + ".soc"}}
+	}
 	return recipes
 }
 
@@ -52,12 +56,7 @@ func labelled(x *mat.Dense, labels []float64) (*Table, error) {
 	if rows, _ := x.Dims(); rows != len(labels) {
 		return nil, fmt.Errorf("%d rows have %d labels", rows, len(labels))
 	}
-	classes := slices.Compact(slices.Sorted(slices.Values(labels)))
-	t := &Table{X: x, Labels: make([]int, len(labels)), Classes: len(classes)}
-	for i, label := range labels {
-		t.Labels[i], _ = slices.BinarySearch(classes, label)
-	}
-	return t, nil
+	return classify(Table{X: x}, labels, func(float64) bool { return true }), nil
 }
 
 func labelledImages(x *mat.Dense, labels []float64, side int) (*Table, error) {

@@ -49,6 +49,8 @@ func TestPublishedLayouts(t *testing.T) {
 			rows: 3, cols: 2, nonZero: map[cell]float64{{0, 0}: 3, {1, 1}: 4}, labels: []int{1, 0, 1}},
 		{name: "mnist", contents: [][]byte{{0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 2, 0, 255, 51, 0}, {0, 0, 8, 1, 0, 0, 0, 2, 1, 0}},
 			rows: 2, cols: 2, nonZero: map[cell]float64{{0, 1}: 1, {1, 0}: 0.2}, labels: []int{1, 0}},
+		{name: "breakfast/2", contents: [][]byte{[]byte("# NUMBER ALTERNATIVES: 3\n1: 2,3,1\n")},
+			rows: 1, cols: 3, nonZero: map[cell]float64{{0, 0}: 3, {0, 1}: 1, {0, 2}: 2}, colNames: []string{"1", "2", "3"}},
 		{name: "movielens", contents: [][]byte{[]byte("3\t1\t5\t881250949\n1\t2\t2\t891717742\n"), []byte("1|Caf\xe9 (1995)|x\n2|Two, The|y\n")},
 			rows: 3, cols: 2, nonZero: map[cell]float64{{2, 0}: 5, {0, 1}: 2}, colNames: []string{"Café (1995)", "Two, The"}},
 	} {

@@ -22,7 +22,7 @@ type Store struct {
 	cache  string
 	source source
 	files  map[string]File
-	tables sync.Map // Name → *loading.
+	tables sync.Map // Table and label file → *loading.
 }
 
 // FromEnv returns the store that COOT_CACHE and COOT_MIRROR describe.
@@ -54,13 +54,7 @@ func NewStore(cache, mirror string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{cache: filepath.Join(cache, "data"), source: src, files: map[string]File{}}
-	for _, c := range Catalogue() {
-		for _, f := range c.Files {
-			s.files[f.Name] = f
-		}
-	}
-	return s, nil
+	return &Store{cache: filepath.Join(cache, "data"), source: src, files: catalogueFiles()}, nil
 }
 
 // Dir returns the folder of the cached files. It is laid out as a mirror.

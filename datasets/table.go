@@ -1,6 +1,8 @@
 package datasets
 
 import (
+	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -13,13 +15,54 @@ const Unknown = -1
 // A Table is a matrix with a row per sample. Those that a Store loads are shared
 // between callers and must not be changed; a draw is the caller's own.
 type Table struct {
-	X        *mat.Dense
-	Labels   []int    // A class in [0, Classes) or Unknown for each row; nil without labels.
-	Classes  int      // 0 without labels.
-	RowNames []string // Nil if the rows have no names.
-	ColNames []string // Likewise.
+	X       *mat.Dense
+	Labels  []int // A class in [0, Classes) or Unknown for each row; nil without labels.
+	Classes int   // 0 without labels.
+	// ClassNames holds each class's label as its file gives it; nil for generated tables.
+	ClassNames []string
+	RowNames   []string // Nil if the rows have no names.
+	ColNames   []string // Likewise.
 	// ImageSide is s when each row is an s×s image, row by row, in [0, 1].
 	ImageSide int
+}
+
+// classify returns t with the known labels numbered in rising order.
+func classify[L cmp.Ordered](t Table, labels []L, known func(L) bool) *Table {
+	classes := slices.Compact(slices.Sorted(slices.Values(labels)))
+	classes = slices.DeleteFunc(classes, func(class L) bool { return !known(class) })
+	t.Labels, t.Classes, t.ClassNames = make([]int, len(labels)), len(classes), nil
+	for _, class := range classes {
+		t.ClassNames = append(t.ClassNames, fmt.Sprint(class))
+	}
+	for i, label := range labels {
+		t.Labels[i] = Unknown
+		if known(label) {
+			t.Labels[i], _ = slices.BinarySearch(classes, label)
+		}
+	}
+	return &t
+}
+
+// WithClassesOf returns t with its classes numbered as in other, matched by name,
+// so that their labels can be compared. Generated tables keep their numbers.
+func (t *Table) WithClassesOf(other *Table) (*Table, error) {
+	if t.ClassNames == nil || other.ClassNames == nil {
+		return t, nil
+	}
+	numbers := make([]int, t.Classes)
+	for class, name := range t.ClassNames {
+		if numbers[class] = slices.Index(other.ClassNames, name); numbers[class] < 0 {
+			return nil, fmt.Errorf("class %q is not among the other table's %d classes", name, other.Classes)
+		}
+	}
+	out := *t
+	out.Labels, out.Classes, out.ClassNames = slices.Clone(t.Labels), other.Classes, other.ClassNames
+	for i, class := range t.Labels {
+		if class != Unknown {
+			out.Labels[i] = numbers[class]
+		}
+	}
+	return &out, nil
 }
 
 // Draw returns perClass random rows of each class, or all that it has, in
