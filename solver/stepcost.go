@@ -25,7 +25,7 @@ func (d *Descent) Cost(ctx context.Context, axis Axis) (ot.Cost, error) {
 // factorCost writes the cost as −(X·Q)·Yᵀ or −X·(Y·Qᵀ)ᵀ, whichever
 // takes less work.
 func (d *Descent) factorCost(ctx context.Context, axis Axis) ot.Cost {
-	s, other := &d.sides[axis], d.sides[axis.Other()].plan
+	other := d.sides[axis.Other()].plan
 	x, y := &d.x.views[axis], &d.y.views[axis]
 	n, m := len(x.means), len(y.means)
 	cost := ot.Cost{U: x.factor, V: y.factor}
@@ -36,11 +36,11 @@ func (d *Descent) factorCost(ctx context.Context, axis Axis) ot.Cost {
 	}
 	carry := func(plan ot.Plan, t *table) mat.Matrix {
 		rank, _ := plan.Dims()
-		means := t.views[axis].means
-		s.scratch.Reshape(rank+1, len(means))
-		plan.MulInto(ctx, kernel.Wrap(s.scratch.Slice(0, rank)), t.views[axis.Other()].entries)
-		copy(s.scratch.Row(rank), means)
-		return kernel.Wrap(s.scratch).T()
+		v := &t.views[axis]
+		v.carried.Reshape(rank+1, len(v.means))
+		v.carrier.MulInto(ctx, kernel.Wrap(v.carried.Slice(0, rank)), plan, t.views[axis.Other()].entries)
+		copy(v.carried.Row(rank), v.means)
+		return kernel.Wrap(v.carried).T()
 	}
 	colsX, colsY := other.Dims()
 	if stored := other.Stored(); n*(stored+m*colsY) <= m*(stored+n*colsX) {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/kernel"
+	"coot/solver/ot"
 )
 
 type block = kernel.Block[float64]
@@ -31,6 +32,9 @@ type view struct {
 	entries *mat.Dense
 	means   []float64  // Of each row, less the table's mean.
 	factor  *mat.Dense // The entries, with the means as one more column.
+
+	carried block // The transpose of factor, moved along the other axis's plan.
+	carrier ot.Carrier
 }
 
 func (t *table) load(ctx context.Context, m *mat.Dense, rowWeights, colWeights []float64, loss Loss, isX bool) {
@@ -62,6 +66,7 @@ func (t *table) load(ctx context.Context, m *mat.Dense, rowWeights, colWeights [
 
 func (v *view) reshape(weights []float64, cols int) {
 	v.weights = weights
+	v.carrier.Reset()
 	if v.factor == nil {
 		v.factor, v.means = mat.NewDense(len(weights), cols+1, nil), make([]float64, len(weights))
 		v.entries = v.factor.Slice(0, len(weights), 0, cols).(*mat.Dense)

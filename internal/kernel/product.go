@@ -80,15 +80,16 @@ func product(ctx context.Context, t tile[float64], dst Block[float64], a, b mat.
 	}
 	left, leftTransposed := storage(a)
 	right, rightTransposed := storage(b)
-	multiply(ctx, t, dst, left, right, leftTransposed, rightTransposed)
+	multiply(ctx, t, dst, left, right, leftTransposed, rightTransposed, nil)
 }
 
-// MulRows sets dst to a·bᵀ: the inner products of the rows of a and b.
-func MulRows(ctx context.Context, dst, a, b Block[float64]) {
-	multiply(ctx, tiles[active].mul64, dst, a, b, false, true)
+// MulRows sets dst to a·bᵀ, the inner products of the rows of a and b. It calls
+// done, if given, on each finished range of rows while that is still in cache.
+func MulRows(ctx context.Context, dst, a, b Block[float64], done func(lo, hi int)) {
+	multiply(ctx, tiles[active].mul64, dst, a, b, false, true, done)
 }
 
-func multiply(ctx context.Context, t tile[float64], dst, left, right Block[float64], leftTransposed, rightTransposed bool) {
+func multiply(ctx context.Context, t tile[float64], dst, left, right Block[float64], leftTransposed, rightTransposed bool, done func(lo, hi int)) {
 	panels := panelPool.Get().(*Panels[float64])
 	defer panelPool.Put(panels)
 	panels.pack(ctx, t, right, rightTransposed)
@@ -99,12 +100,15 @@ func multiply(ctx context.Context, t tile[float64], dst, left, right Block[float
 	Split(ctx, dst.Rows, work, func(lo, hi int) {
 		s := rowPool.Get().(*rowScratch)
 		defer rowPool.Put(s)
-		if !leftTransposed {
+		if leftTransposed {
+			s.left.Reshape(hi-lo, depth)
+			transpose(s.left, Block[float64]{depth, hi - lo, left.Stride, left.Data[lo:]})
+			panels.Mul(dst.Slice(lo, hi), s.left, &s.edges)
+		} else {
 			panels.Mul(dst.Slice(lo, hi), left.Slice(lo, hi), &s.edges)
-			return
 		}
-		s.left.Reshape(hi-lo, depth)
-		transpose(s.left, Block[float64]{depth, hi - lo, left.Stride, left.Data[lo:]})
-		panels.Mul(dst.Slice(lo, hi), s.left, &s.edges)
+		if done != nil {
+			done(lo, hi)
+		}
 	})
 }

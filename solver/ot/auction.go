@@ -25,7 +25,6 @@ type auction struct {
 
 type bidder struct {
 	row, col int32
-	cost     float64
 }
 
 type seat struct {
@@ -42,6 +41,7 @@ func (u *auction) divide(a, b []float64) {
 	if !u.even && (!uniform || n < 4*m) {
 		parts = 3 * n
 	}
+	u.bidders, u.queue, u.next = make([]bidder, 0, parts), make([]int32, parts), make([]int32, parts)
 	var sum float64
 	for i, w := range a {
 		sum += w
@@ -69,7 +69,7 @@ func isUniform(w []float64) bool {
 
 // run moves the shortlist's duals and returns the pairs won, or nil if the last
 // plan is already close enough for the simplex.
-func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []flow, lastCost func(int) float64) ([]flow, error) {
+func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []flow, lastCost []float64) ([]flow, error) {
 	u.list = s
 	if u.seats == nil {
 		u.divide(a, b)
@@ -78,14 +78,6 @@ func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []
 	tune.Gap = gap / spacing
 	if len(last) > 0 && gap < tune.Skip*spacing {
 		return nil, nil
-	}
-	for k := range u.bidders {
-		u.bidders[k].col = none
-	}
-	if u.even {
-		for k, f := range last {
-			u.bidders[f.row] = bidder{f.row, f.col, lastCost(k)}
-		}
 	}
 	for step := max(tune.Start*gap, tune.Final*spacing, smallestStep); ; step /= tune.Factor {
 		tune.Phases++
@@ -112,27 +104,41 @@ func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []
 // smallestStep is about the resolution of the rough costs.
 const smallestStep = 0x1p-26
 
-func (u *auction) best(i int32) (best candidate, first, second float64) {
-	first, second = math.Inf(1), math.Inf(1)
-	duals := u.list.duals
-	for _, c := range u.list.list(i) {
-		if value := float64(c.bound) - duals[c.col]; value < second {
-			if second = value; value < first {
-				best, first, second = c, value, first
-			}
-		}
+// best returns row i's best listed column, its cost less dual, and the runner-up's.
+func (u *auction) best(i int32) (col int32, first, second float64) {
+	list := u.list.list(i)
+	low, next := twoLeast(list, u.list.duals)
+	return list[low&placeMask].col, math.Float64frombits(low&^placeMask) - lift, math.Float64frombits(next&^placeMask) - lift
+}
+
+// Lifted above zero, values order like their bits, whose lowest can then carry
+// a place in the list.
+const (
+	lift      = 16
+	placeMask = 63
+)
+
+// twoLeast compiles without branches, but only if it is not inlined into code
+// that loads from its result.
+//
+//go:noinline
+func twoLeast(list []candidate, duals []float64) (low, next uint64) {
+	low = math.Float64bits(math.Inf(1))
+	next = low
+	for k, c := range list {
+		key := math.Float64bits(float64(c.bound)+lift-duals[c.col])&^placeMask | uint64(k)
+		low, next = min(low, key), min(next, max(low, key))
 	}
-	return best, first, second
+	return low, next
 }
 
 // spacing is the typical difference between a row's successive choices.
 func (u *auction) spacing() float64 {
 	s := u.list
 	var sum, count float64
-	for i := 0; i < len(s.floors); i += 1 + len(s.floors)/256 {
-		_, first, _ := u.best(int32(i))
-		sum += max(0, s.floors[i]-first)
-		count += float64(s.counts[i])
+	for i := 0; i < len(s.floors); i += 1 + len(s.floors)/128 {
+		_, first, second := u.best(int32(i))
+		sum, count = sum+max(0, min(second, s.floors[i])-first), count+1
 	}
 	return sum / count
 }
@@ -140,7 +146,7 @@ func (u *auction) spacing() float64 {
 // gap estimates how far a plan is from optimal, by how much its rows would gain
 // from their best columns at the present prices. With no plan, it pairs rows
 // and columns blindly.
-func (u *auction) gap(plan []flow, cost func(int) float64) float64 {
+func (u *auction) gap(plan []flow, cost []float64) float64 {
 	s := u.list
 	var sum, mass float64
 	add := func(f flow, cost float64) {
@@ -149,7 +155,7 @@ func (u *auction) gap(plan []flow, cost func(int) float64) float64 {
 		mass += float64(f.mass)
 	}
 	for k := 0; k < len(plan); k += 1 + len(plan)/1024 {
-		add(plan[k], cost(k))
+		add(plan[k], cost[k])
 	}
 	for k := 0; k < 256 && len(plan) == 0; k++ {
 		f := flow{int32(k * s.cost.n / 256), int32(k * 7919 % s.cost.m), 1}
@@ -201,17 +207,17 @@ func (u *auction) phase(ctx context.Context, step float64) error {
 func (u *auction) bid(k int32, step float64) {
 	tune.Bids++
 	s, p := u.list, &u.bidders[k]
-	best, first, second := u.best(p.row)
+	col, first, second := u.best(p.row)
 	floor := s.floors[p.row]
-	if first > floor+step+4*slop*(math.Abs(floor)+math.Abs(s.duals[best.col])) {
+	if first > floor+step+4*slop*(math.Abs(floor)+math.Abs(s.duals[col])) {
 		u.waiting = append(u.waiting, k)
 		if !u.isStale[p.row] {
 			u.isStale[p.row], u.stale = true, append(u.stale, p.row)
 		}
 		return
 	}
-	p.col, p.cost = best.col, float64(best.bound)
-	seats := u.seats[u.first[best.col]:u.first[best.col+1]]
+	p.col = col
+	seats := u.seats[u.first[col]:u.first[col+1]]
 	if loser := seats[0].owner; loser != none {
 		u.bidders[loser].col, u.next = none, append(u.next, loser)
 	}
@@ -227,5 +233,5 @@ func (u *auction) bid(k int32, step float64) {
 		seats[at] = seats[child]
 	}
 	seats[at] = offer
-	s.duals[best.col] = -seats[0].bid
+	s.duals[col] = -seats[0].bid
 }

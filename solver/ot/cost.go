@@ -204,30 +204,27 @@ func (c *cost) raiseCeiling() {
 }
 
 // materialise stores every entry in c.full.
-func (c *cost) materialise(ctx context.Context, negated *block) {
+func (c *cost) materialise(ctx context.Context) {
 	c.full.Reshape(c.n, c.m)
-	if c.u.Cols > 0 {
-		negated.Reshape(c.m, c.v.Cols)
-		for j := range c.m {
-			floats.ScaleTo(negated.Row(j), -1, c.v.Row(j))
-		}
-		kernel.MulRows(ctx, c.full, c.u, *negated)
-	} else {
-		clear(c.full.Data)
-	}
-	if c.offset.Cols == 0 {
-		return
-	}
-	kernel.Split(ctx, c.n, c.m, func(lo, hi int) {
+	subtractFromOffset := func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			row := c.full.Row(i)
+			if c.offset.Cols == 0 {
+				floats.Scale(-1, row)
+				continue
+			}
 			for j, x := range c.offset.Row(i) {
-				if x -= c.shift[i]; x < c.ceiling {
-					row[j] += x
-				} else {
-					row[j] += c.ceiling
+				if x -= c.shift[i]; x > c.ceiling {
+					x = c.ceiling
 				}
+				row[j] = x - row[j]
 			}
 		}
-	})
+	}
+	if c.u.Cols > 0 {
+		kernel.MulRows(ctx, c.full, c.u, c.v, subtractFromOffset)
+		return
+	}
+	clear(c.full.Data)
+	kernel.Split(ctx, c.n, c.m, subtractFromOffset)
 }

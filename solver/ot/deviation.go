@@ -18,7 +18,7 @@ func (c Cost) Deviation(ctx context.Context, a, b []float64) float64 {
 	cols, b := thin(b)
 	sample := block{Rows: len(rows), Cols: len(cols), Stride: len(cols), Data: make([]float64, len(rows)*len(cols))}
 	if c.U != nil {
-		kernel.MulRows(ctx, sample, pickRows(ctx, c.U, rows), pickRows(ctx, c.V, cols))
+		kernel.MulRows(ctx, sample, pickRows(ctx, c.U, rows), pickRows(ctx, c.V, cols), nil)
 	}
 	colMeans := make([]float64, len(cols))
 	for k, i := range rows {

@@ -13,49 +13,41 @@ import (
 )
 
 type Tuning struct {
-	Rank, Room, Batch, MinCols              int
-	Block, Start, Final, Factor, Skip, Tail float64
-	Keep                                    int
-	Visits, Pivots, Passes, Rescans, Priced int
-	Bids, ARescans, Batches, Phases         int
-	TBuild, TAuction, TScan, TSimplex       time.Duration
-	Gap                                     float64
+	Rank, Room, Batch, MinCols                          int
+	Near, Wide, Block, Start, Final, Factor, Skip, Tail float64
+	Keep                                                int
+	Visits, Pivots, Passes, Rescans, Priced             int
+	Bids, ARescans, Batches, Phases                     int
+	TBuild, TAuction, TScan, TSimplex                   time.Duration
+	Gap                                                 float64
 }
 
-var tune = Tuning{Rank: 12, Room: 24, Batch: 1 << 17, Block: 0.25, Start: 0.5, Final: 0.01, Factor: 5, Skip: 0.02, MinCols: 64}
+var tune = Tuning{Keep: 2000, Rank: 12, Room: 24, Batch: 1 << 17, Block: 2, Near: 3, Wide: 2, Start: 0.15, Final: 0.02, Factor: 5, Skip: 0.2, Tail: 0.001, MinCols: 40}
 var Tune = &tune
 
 // exact solves unregularised transport. A good start comes from the last plan,
 // a sort or an auction; only the simplex decides that a plan is optimal.
 type exact struct {
-	masses   masses
-	support  []flow // The last plan.
-	costs    []float64
-	flows    []flow
-	plans    pair[[]Entry]
-	list     shortlist
-	auction  auction
-	filler   filler
-	tree     tree
-	doubtful []int32
-	order    []int32
+	masses           masses
+	support          []flow // The last plan.
+	costs, lastCosts []float64
+	flows            []flow
+	plans            pair[[]Entry]
+	list             shortlist
+	auction          auction
+	filler           filler
+	tree             tree
+	doubtful         []int32
+	active           []arc
+	tol              float64 // A reduced cost above −tol may be only rounding error.
+	order            []int32
 }
 
 func (e *exact) solve(ctx context.Context, c *cost, a, b, duals []float64) (Result, error) {
 	if e.masses.total == 0 {
 		e.masses = newMasses(a, b)
 	}
-	var lastCost, size float64
-	e.costs = kernel.Resize(e.costs, len(e.support))
-	kernel.Split(ctx, len(e.support), c.u.Cols, func(lo, hi int) {
-		for k := lo; k < hi; k++ {
-			e.costs[k] = c.at(int(e.support[k].row), int(e.support[k].col))
-		}
-	})
-	for k, f := range e.support {
-		term := float64(f.mass) / float64(e.masses.total) * e.costs[k]
-		lastCost, size = lastCost+term, size+math.Abs(term)
-	}
+	e.flows = kernel.Resize(e.flows, c.n+c.m)[:0]
 	var cost float64
 	if c.u.Cols == 1 && c.offset.Cols == 0 {
 		cost = e.sortRankOne(c, duals)
@@ -66,13 +58,8 @@ func (e *exact) solve(ctx context.Context, c *cost, a, b, duals []float64) (Resu
 		}
 	}
 	floats.AddConst(-kernel.Dot(duals, b), duals)
-	// Keeping a plan that ties for best is what lets a descent come to rest.
-	if len(e.support) > 0 && lastCost <= cost+0x1p-48*size {
-		cost = lastCost
-	} else {
-		e.support, e.flows = e.flows, e.support
-	}
-	entries := e.plans.next[:0]
+	e.support, e.flows = e.flows, e.support
+	entries := kernel.Resize(e.plans.next, c.n+c.m)[:0]
 	for _, f := range e.support {
 		if !e.masses.crumb(f) {
 			entries = append(entries, Entry{int(f.row), int(f.col), e.masses.share(f, a, b)})
@@ -101,11 +88,14 @@ func (e *exact) sortRankOne(c *cost, duals []float64) (cost float64) {
 }
 
 func argsort(order []int32, column block) []int32 {
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(i, j int32) int {
-		return cmp.Or(cmp.Compare(column.Data[int(i)*column.Stride], column.Data[int(j)*column.Stride]), int(i-j))
+	slices.SortFunc(sequence(order, len(order)), func(i, j int32) int {
+		switch x, y := column.Data[int(i)*column.Stride], column.Data[int(j)*column.Stride]; {
+		case x < y:
+			return -1
+		case x > y:
+			return 1
+		}
+		return int(i - j)
 	})
 	return order
 }
@@ -122,19 +112,21 @@ func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) 
 		return 0, err
 	}
 	t1 := time.Now()
-	start, startCost := e.support, func(k int) float64 { return s.scale * e.costs[k] }
+	e.lastCosts = e.price(ctx, e.lastCosts, e.support)
+	start, costs := e.support, e.lastCosts
 	var bids []flow
-	if c.m >= tune.MinCols {
-		if bids, err = e.auction.run(ctx, s, a, b, e.support, startCost); err != nil {
+	if c.m > 1 && c.n >= tune.MinCols {
+		if bids, err = e.auction.run(ctx, s, a, b, start, costs); err != nil {
 			return 0, err
 		}
 	}
 	if bids != nil || len(start) == 0 {
 		start = e.greedyPlan(bids)
-		startCost = func(k int) float64 { return s.exact(start[k].row, start[k].col) }
+		e.costs = e.price(ctx, e.costs, start)
+		costs = e.costs
 	}
 	t2 := time.Now()
-	e.tree.plant(c.n, c.m, start, s.duals, startCost)
+	e.tree.plant(c.n, c.m, start, costs, s.duals)
 	if err := e.optimise(ctx); err != nil {
 		return 0, err
 	}
@@ -143,7 +135,34 @@ func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) 
 	tune.TSimplex += time.Since(t2)
 	floats.ScaleTo(duals, 1/s.scale, e.tree.duals)
 	e.flows, cost = e.tree.flows(e.flows[:0])
+	// Keeping a plan that ties for best is what lets a descent come to rest.
+	if e.lastIsOptimal() {
+		e.flows = append(e.flows[:0], e.support...)
+	}
 	return cost / float64(e.masses.total) / s.scale, nil
+}
+
+// price returns the exact cost of each flow's pair, in dst's memory.
+func (e *exact) price(ctx context.Context, dst []float64, flows []flow) []float64 {
+	dst = kernel.Resize(dst, len(flows))
+	kernel.Split(ctx, len(flows), 8+e.list.cost.u.Cols/2, func(lo, hi int) {
+		for k := lo; k < hi; k++ {
+			dst[k] = e.list.exact(flows[k].row, flows[k].col)
+		}
+	})
+	return dst
+}
+
+// lastIsOptimal reports whether the last plan uses only pairs that the optimal
+// duals price at cost.
+func (e *exact) lastIsOptimal() bool {
+	t := &e.tree
+	for k, f := range e.support {
+		if e.lastCosts[k]-t.duals[f.col]-t.rowDual(f.row) > 2*e.tol {
+			return false
+		}
+	}
+	return len(e.support) > 0
 }
 
 // greedyPlan fills the wanted pairs, then each row's best columns with room left.

@@ -1,8 +1,6 @@
 package ot
 
 import (
-	"cmp"
-	"context"
 	"iter"
 	"math"
 	"slices"
@@ -11,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/kernel"
-	"coot/internal/threads"
 )
 
 // Entry is the mass that a plan moves from a row to a column.
@@ -54,7 +51,12 @@ func Permutation(to []int) Plan {
 	return Plan{rows: len(to), cols: len(to), entries: entries}
 }
 
-func compareEntries(x, y Entry) int { return cmp.Or(x.Row-y.Row, x.Col-y.Col) }
+func compareEntries(x, y Entry) int {
+	if x.Row != y.Row {
+		return x.Row - y.Row
+	}
+	return x.Col - y.Col
+}
 
 // IsZero reports whether p is the zero Plan.
 func (p Plan) IsZero() bool { return p.rows == 0 }
@@ -275,57 +277,4 @@ func (p Plan) Distance(q Plan) (sum float64) {
 		}
 	}
 	return sum
-}
-
-// Mul returns the product p·m, in O(non-zeros × columns of m) for a sparse plan.
-func (p Plan) Mul(ctx context.Context, m *mat.Dense) *mat.Dense {
-	rows, _ := p.Dims()
-	dst := mat.NewDense(rows, m.RawMatrix().Cols, nil)
-	p.MulInto(ctx, dst, m)
-	return dst
-}
-
-// MulInto sets dst, which must have the right shape, to p·m.
-func (p Plan) MulInto(ctx context.Context, dst, m *mat.Dense) {
-	out, in := kernel.View(dst), kernel.View(m)
-	if rows, cols := p.Dims(); out.Rows != rows || in.Rows != cols || in.Cols != out.Cols {
-		panic(mat.ErrShape)
-	}
-	switch {
-	case p.dense != nil && p.flipped:
-		kernel.MulInto(ctx, dst, p.dense.T(), m)
-	case p.dense != nil:
-		kernel.MulInto(ctx, dst, p.dense, m)
-	case p.a != nil:
-		a, b := p.Marginals()
-		mean := make([]float64, in.Cols)
-		for j, weight := range b {
-			kernel.Axpy(mean, weight, in.Row(j))
-		}
-		for i, weight := range a {
-			floats.ScaleTo(out.Row(i), weight, mean)
-		}
-	default:
-		p.sparseMul(ctx, out, in)
-	}
-}
-
-// sparseMul gives each task a range of output rows, at the price of reading the
-// short list of entries once per task.
-func (p Plan) sparseMul(ctx context.Context, out, in kernel.Block[float64]) {
-	tasks := min(1+len(p.entries)*in.Cols>>17, 1+in.Cols/32, 8)
-	threads.For(ctx, tasks, func(t int) {
-		lo, hi := out.Rows*t/tasks, out.Rows*(t+1)/tasks
-		for i := lo; i < hi; i++ {
-			clear(out.Row(i))
-		}
-		for _, e := range p.entries {
-			if p.flipped {
-				e.Row, e.Col = e.Col, e.Row
-			}
-			if lo <= e.Row && e.Row < hi {
-				kernel.Axpy(out.Row(e.Row), e.Mass, in.Row(e.Col))
-			}
-		}
-	})
 }

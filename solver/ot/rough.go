@@ -22,6 +22,7 @@ const slop = 0x1p-21
 type rough struct {
 	cost   *cost
 	scale  float64 // A power of two, so scaling is exact.
+	blur   float64 // No bound is further than this below its entry.
 	width  int     // Columns, padded for the scans.
 	u, v   kernel.Block[float32]
 	panels kernel.Panels[float32]
@@ -44,7 +45,7 @@ func inversePowerOfTwo(x float64) float64 {
 func (r *rough) factored() bool { return r.cost.full.Cols == 0 && r.cost.u.Cols > 0 }
 
 func (r *rough) load(ctx context.Context, c *cost) {
-	r.cost, r.scale = c, inversePowerOfTwo(c.magnitude())
+	r.cost, r.scale, r.blur = c, inversePowerOfTwo(c.magnitude()), 2*slop
 	r.width = (c.m + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes
 	r.whole = r.factored() && c.n*r.width <= mostStored || !r.factored()
 	if r.whole {
@@ -56,6 +57,7 @@ func (r *rough) load(ctx context.Context, c *cost) {
 	// A sum of k products is off by at most about k·2⁻²⁴·‖u‖·‖v‖. One more term
 	// of that size turns the product into a bound.
 	rounding := float64(c.u.Cols+16) * 0x1.1p-24
+	r.blur += 2 * rounding * c.factorBound * r.scale
 	vScale := inversePowerOfTwo(slices.Max(c.vNorm))
 	uScale := -r.scale / vScale
 	if c.factorBound == 0 {

@@ -29,13 +29,14 @@ type shortlist struct {
 	duals      []float64 // The duals that the floors refer to.
 	prices     []float32 // A lower bound on −duals, infinite in the padding.
 	all        []int32
-	scanners   sync.Pool
 }
 
 type scanner struct {
 	kernel.Scanner
 	rowBuffer
 }
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 func (s *shortlist) list(i int32) []candidate {
 	return s.candidates[int(i)*s.room:][:s.counts[i]]
@@ -58,10 +59,17 @@ func (s *shortlist) build(ctx context.Context, c *cost, duals []float64) {
 	for j := c.m; j < s.width; j++ {
 		s.prices[j] = float32(math.Inf(1))
 	}
-	for i := len(s.all); i < c.n; i++ {
-		s.all = append(s.all, int32(i))
-	}
+	s.all = sequence(s.all, c.n)
 	s.scan(ctx, s.all, true, nil)
+}
+
+// sequence returns 0 to n-1 in dst's memory.
+func sequence(dst []int32, n int) []int32 {
+	dst = kernel.Resize(dst, n)
+	for i := range dst {
+		dst[i] = int32(i)
+	}
+	return dst
 }
 
 // moveDuals adopts new duals and weakens the floors to keep them true.
@@ -76,6 +84,9 @@ func (s *shortlist) moveDuals(duals []float64) {
 // scan lists the given rows again under the current duals, then calls after,
 // if any, on each while its rough row is at hand.
 func (s *shortlist) scan(ctx context.Context, rows []int32, first bool, after func(i int32, row []float32, sc *scanner)) {
+	if len(rows) == 0 {
+		return
+	}
 	kernel.Narrow(s.prices[:len(s.duals)], s.duals, 0, -1, slop, math.Inf(1))
 	compute, batch := first || !s.whole, max(8, tune.Batch/(s.width+512))
 	if compute && s.factored() {
@@ -88,11 +99,8 @@ func (s *shortlist) scan(ctx context.Context, rows []int32, first bool, after fu
 		if ctx.Err() != nil {
 			return
 		}
-		sc, ok := s.scanners.Get().(*scanner)
-		if !ok {
-			sc = new(scanner)
-		}
-		defer s.scanners.Put(sc)
+		sc := scanners.Get().(*scanner)
+		defer scanners.Put(sc)
 		part := rows[t*batch : min(len(rows), (t+1)*batch)]
 		computed := s.stored
 		if compute {
@@ -166,19 +174,9 @@ func (s *shortlist) exactAt(i int32, k int) float64 {
 	return s.costs[at]
 }
 
-// improves reports whether a listed column of row i has cost − dual below level.
-func (s *shortlist) improves(i int32, level float64) bool {
-	for k, c := range s.list(i) {
-		if g := s.duals[c.col]; float64(c.bound)-g < level && s.exactAt(i, k)-g < level {
-			return true
-		}
-	}
-	return false
-}
-
 // settle is for a row with more near-ties than its list can hold. It evaluates
 // every column that could lie below level and lists the best of those that do.
-func (s *shortlist) settle(i int32, row []float32, sc *scanner, level float64) {
+func (s *shortlist) settle(i int32, row []float32, sc *scanner, level float64) (improves bool) {
 	limit := math.Nextafter32(float32(level+slop*math.Abs(level)), float32(math.Inf(1)))
 	list, costs := s.candidates[int(i)*s.room:][:s.room], s.costs[int(i)*s.room:][:s.room]
 	floor, found := level+slop/2*math.Abs(level), 0
@@ -206,4 +204,5 @@ func (s *shortlist) settle(i int32, row []float32, sc *scanner, level float64) {
 		list[k], costs[k] = candidate{j, row[j]}, exact
 	}
 	s.counts[i], s.floors[i] = max(s.counts[i], int32(found)), floor
+	return found > 0
 }

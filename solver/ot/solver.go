@@ -52,7 +52,6 @@ type Solver struct {
 	layout  layout
 	cost    cost
 	duals   []float64 // One per column of the cost, shared by both methods.
-	negated block
 	exact   exact
 	scaling sinkhorn
 	allowed []bool // The last pattern of allowed pairs found feasible.
@@ -113,8 +112,8 @@ func (s *Solver) Reset() {
 	s.exact.support = s.exact.support[:0]
 }
 
-// Solve returns the optimal plan for c and eps. If the last exact plan is still
-// optimal, it is the one returned.
+// Solve returns the optimal plan for c and eps. Among tied exact plans it
+// prefers the one it returned last.
 //
 // The plan stays valid during the next call and no longer; Clone it to keep it.
 // Forbidden pairs that leave no plan give an *InfeasibleError.
@@ -162,13 +161,13 @@ func (s *Solver) solveCapped(ctx context.Context, eps float64) (Result, error) {
 		if err := CheckMemory(c.n, c.m, EntropicCopies); err != nil {
 			return Result{}, fmt.Errorf("an entropic plan: %w; use epsilon 0 or fewer rows", err)
 		}
-		c.materialise(ctx, &s.negated)
+		c.materialise(ctx)
 		return s.scaling.solve(ctx, c, a, b, s.duals, eps, cmp.Or(s.Tol, DefaultTol))
 	}
 	// On a narrow problem the whole product costs less than picking out entries.
-	const narrow = 64
+	const narrow = 256
 	if c.u.Cols > 1 && c.n*c.m < narrow*(c.n+c.m) {
-		c.materialise(ctx, &s.negated)
+		c.materialise(ctx)
 	}
 	return s.exact.solve(ctx, c, a, b, s.duals)
 }

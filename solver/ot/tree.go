@@ -40,10 +40,11 @@ func (t *tree) rowDual(i int32) float64 {
 
 // plant builds the basis for a forest of flows, rooting each part at its first
 // column with the given dual.
-func (t *tree) plant(n, m int, flows []flow, duals []float64, cost func(k int) float64) {
+func (t *tree) plant(n, m int, flows []flow, costs, duals []float64) {
 	t.m, t.root = int32(m), int32(n+m)
 	t.nodes, t.first = kernel.Resize(t.nodes, n+m+1), kernel.Resize(t.first, n+m+1)
 	t.duals, t.depth, t.links = kernel.Resize(t.duals, m), kernel.Resize(t.depth, m), kernel.Resize(t.links, 2*len(flows))
+	t.queue = kernel.Resize(t.queue, n+m)
 	for v := range t.nodes {
 		t.nodes[v], t.first[v] = node{parent: none, child: none}, none
 	}
@@ -65,7 +66,7 @@ func (t *tree) plant(n, m int, flows []flow, duals []float64, cost func(k int) f
 					other = t.m + f.row
 				}
 				if other != t.nodes[v].parent {
-					t.attach(other, v, f.mass, cost(int(end/2)))
+					t.attach(other, v, f.mass, costs[end/2])
 					queue = append(queue, other)
 				}
 			}
