@@ -29,7 +29,20 @@ type Problem struct {
 
 	// Optional linear costs on the plans, n×m and d×e. +Inf forbids a pair.
 	PriorSamples, PriorFeatures *mat.Dense
+
+	// What it costs, in units of the loss, for the plans' marginals to stray from
+	// the weights of X and of Y. Zero keeps that matrix's marginals exact. If
+	// either is positive, rows and columns may go unmatched and the objective is
+	//
+	//	Σ L·P·Q + RhoX·KL(P1⊗Q1 | a⊗v) + RhoY·KL(Pᵀ1⊗Qᵀ1 | b⊗w) + ε·KL(P⊗Q | abᵀ⊗vwᵀ)
+	//
+	// plus each prior times the other plan's mass. One positive ε then serves both
+	// plans: give it as EpsSamples, EpsFeatures or both, or leave it to Solve.
+	RhoX, RhoY float64
 }
+
+// Unbalanced reports whether the marginals of either matrix are free.
+func (p Problem) Unbalanced() bool { return p.RhoX > 0 || p.RhoY > 0 }
 
 // Transpose returns the same problem with the roles of rows and columns swapped.
 func (p Problem) Transpose() Problem {
@@ -56,8 +69,8 @@ func (e *CellError) Error() string {
 // Unwrap makes the error match ErrInput.
 func (e *CellError) Unwrap() error { return ErrInput }
 
-// Checked validates p and returns it with X and Y as *mat.Dense and all four
-// weights present and normalised.
+// Checked validates p and returns it with X and Y as *mat.Dense, all four
+// weights present and normalised and, if it is unbalanced, equal entropic weights.
 func (p Problem) Checked() (Problem, error) {
 	x, errX := checkMatrix("X", p.X, p.Loss)
 	y, errY := checkMatrix("Y", p.Y, p.Loss)
@@ -77,9 +90,18 @@ func (p Problem) Checked() (Problem, error) {
 	weigh("the row weights of Y", &p.RowWeightsY, m)
 	weigh("the column weights of X", &p.ColWeightsX, d)
 	weigh("the column weights of Y", &p.ColWeightsY, e)
-	return p, cmp.Or(err,
+	err = cmp.Or(err, checkNotNegative("RhoX", p.RhoX), checkNotNegative("RhoY", p.RhoY),
 		checkNotNegative("EpsSamples", p.EpsSamples), checkNotNegative("EpsFeatures", p.EpsFeatures),
 		checkPrior("PriorSamples", p.PriorSamples, n, m), checkPrior("PriorFeatures", p.PriorFeatures, d, e))
+	if err != nil || !p.Unbalanced() {
+		return p, err
+	}
+	eps := cmp.Or(p.EpsSamples, p.EpsFeatures)
+	if p.EpsFeatures != 0 && p.EpsFeatures != eps {
+		return p, fmt.Errorf("%w: EpsSamples is %v and EpsFeatures is %v, but an unbalanced problem has one epsilon for both plans", ErrInput, eps, p.EpsFeatures)
+	}
+	p.EpsSamples, p.EpsFeatures = eps, eps
+	return p, nil
 }
 
 func checkNotNegative(name string, x float64) error {
