@@ -48,6 +48,7 @@ type Descent struct {
 
 	level, spread float64 // See constants.
 	varying       float64 // The transport cost less level, as of the last step.
+	work          float64 // Spent on steps so far; see stepWork.
 }
 
 // NewDescent validates and prepares p, and starts from product plans.
@@ -139,6 +140,7 @@ func (d *Descent) Step(ctx context.Context, axis Axis, eps float64) error {
 // instance to choose eps from its Deviation.
 func (d *Descent) StepWith(ctx context.Context, axis Axis, cost ot.Cost, eps float64) error {
 	s := &d.sides[axis]
+	d.work += d.stepWork(axis, eps)
 	if cost.Offset == nil {
 		cost.Offset = s.prior
 	} else if s.prior != nil {
@@ -159,6 +161,13 @@ func (d *Descent) StepWith(ctx context.Context, axis Axis, cost ot.Cost, eps flo
 // Value returns the problem's objective as of the last step, at no further cost.
 // It carries the rounding error of the squares that it is the difference of.
 func (d *Descent) Value() float64 { return d.terms().Sum() }
+
+// score is the objective less the loss between the matrices' means, which no plan
+// changes and which could dwarf every difference between plans.
+func (d *Descent) score() float64 {
+	terms := d.terms()
+	return d.varying + terms.Prior + terms.Entropy
+}
 
 func (d *Descent) terms() Terms {
 	terms := Terms{Transport: d.level + max(d.varying, 0)}

@@ -43,6 +43,8 @@ const UntilStable = -1
 // have the problem's marginals, and the zero Plan means the product plan.
 type Start struct{ Samples, Features ot.Plan }
 
+func (s Start) plan(axis Axis) ot.Plan { return [...]ot.Plan{s.Samples, s.Features}[axis] }
+
 // Options says how to solve a Problem. The zero value is ready to use.
 type Options struct {
 	Search    Search
@@ -54,7 +56,8 @@ type Options struct {
 	Seed      uint64  // Seeds every random choice.
 	Threads   int     // 0 means all of them. Results never depend on it.
 
-	// Progress, if set, is called after each round with the value reached.
+	// Progress, if set, is called after each round with the value reached. A
+	// search numbers its rounds across descents, and passes the best value so far.
 	Progress func(round int, value float64)
 }
 
@@ -62,6 +65,9 @@ func (o Options) withDefaults() (Options, error) {
 	o.MaxRounds, o.Tol, o.InnerTol = cmp.Or(o.MaxRounds, 100), cmp.Or(o.Tol, 1e-9), cmp.Or(o.InnerTol, ot.DefaultTol)
 	if o.MaxRounds < 0 || o.Threads < 0 {
 		return o, fmt.Errorf("%w: MaxRounds is %d and Threads is %d; neither may be negative", ErrInput, o.MaxRounds, o.Threads)
+	}
+	if o.Search < 0 || int(o.Search) >= len(searchNames) {
+		return o, fmt.Errorf("%w: Search is %d, which names no search", ErrInput, o.Search)
 	}
 	if o.Tol != UntilStable {
 		if err := checkNotNegative("Tol", o.Tol); err != nil {

@@ -44,6 +44,8 @@ type Result struct {
 	Agreed     int       // How many of Starts reached Value.
 }
 
+func (r Result) plan(axis Axis) ot.Plan { return Start{r.Samples, r.Features}.plan(axis) }
+
 // Attempt is the outcome of one start of a search.
 type Attempt struct {
 	Name  string // Such as "product", "column quantiles" or "annealing".

@@ -20,27 +20,39 @@ func (d *Descent) Run(ctx context.Context, opt Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	status, trace, err := d.descend(ctx, opt, first, nil)
+	if err != nil && (ctx.Err() == nil || len(trace) == 0) {
+		return Result{Status: Cancelled}, err
+	}
+	if err != nil {
+		err = ctx.Err()
+	}
+	return d.result(context.WithoutCancel(ctx), status, trace), err
+}
+
+// descend takes rounds from the current plans. giveUp, if set, sees each round's
+// score and gain, and may end the descent early.
+func (d *Descent) descend(ctx context.Context, opt Options, first Axis, giveUp func(score, gain float64) bool) (Status, []float64, error) {
 	var trace []float64
-	status, last := RoundLimit, progress{math.Inf(1), math.Inf(1)}
-	for len(trace) < opt.MaxRounds && status != Converged {
+	last := progress{math.Inf(1), math.Inf(1)}
+	for len(trace) < opt.MaxRounds {
 		before := d.Plan(first.Other())
 		if err := d.round(ctx, first, len(trace) > 0); err != nil {
-			if ctx.Err() == nil || len(trace) == 0 {
-				return Result{Status: Cancelled}, err
-			}
-			return d.result(context.WithoutCancel(ctx), Cancelled, trace), ctx.Err()
+			return Cancelled, trace, err
 		}
-		terms := d.terms()
-		now := progress{d.varying + terms.Prior + terms.Entropy, d.varying}
+		now := progress{d.score(), d.varying}
+		if trace = append(trace, d.Value()); opt.Progress != nil {
+			opt.Progress(len(trace), d.Value())
+		}
 		if d.settled(opt, last, now, before, d.Plan(first.Other())) {
-			status = Converged
+			return Converged, trace, nil
 		}
-		last, trace = now, append(trace, terms.Sum())
-		if opt.Progress != nil {
-			opt.Progress(len(trace), terms.Sum())
+		if giveUp != nil && giveUp(now.value, last.value-now.value) {
+			break
 		}
+		last = now
 	}
-	return d.result(ctx, status, trace), nil
+	return RoundLimit, trace, nil
 }
 
 // begin sets the starting plans and returns the axis to solve first.
@@ -76,8 +88,7 @@ func (d *Descent) round(ctx context.Context, first Axis, repeat bool) error {
 	return d.Step(ctx, first.Other(), d.sides[first.Other()].eps)
 }
 
-// progress leaves out the loss between the matrices' means, which could
-// otherwise dwarf every gain and end a descent early.
+// progress is a score and its transport part.
 type progress struct{ value, transport float64 }
 
 // settled reports whether to stop. Once the second plan of a round repeats, each

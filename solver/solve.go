@@ -2,6 +2,7 @@ package solver
 
 import (
 	"context"
+	"math"
 
 	"coot/internal/threads"
 )
@@ -11,6 +12,10 @@ import (
 // If ctx ends first, Solve returns its error together with the best plans so
 // far, marked Cancelled; Rounds is zero if there are none yet.
 func Solve(ctx context.Context, p Problem, opt Options) (Result, error) {
+	opt, err := opt.withDefaults()
+	if err != nil {
+		return Result{}, err
+	}
 	if opt.Threads > 0 {
 		ctx = threads.WithBudget(ctx, opt.Threads)
 	}
@@ -18,5 +23,21 @@ func Solve(ctx context.Context, p Problem, opt Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return d.Run(ctx, opt)
+	if opt.Search == Exact {
+		if err := d.problem.checkPermutations(); err != nil {
+			return Result{}, err
+		}
+	}
+	s, err := newSearch(ctx, d, opt)
+	if s == nil {
+		return Result{Status: Cancelled}, err
+	}
+	if opt.Search != BCD {
+		s.improve()
+	}
+	if opt.Search == Exact {
+		s.budget = math.Inf(1)
+		s.prove(exactBudget/2, true)
+	}
+	return s.outcome()
 }

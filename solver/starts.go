@@ -1,0 +1,103 @@
+package solver
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"coot/internal/kernel"
+	"coot/solver/ot"
+)
+
+// quantileLeads tightens the lower bound and starts from the matchings that give it.
+func (s *search) quantileLeads() (leads []lead) {
+	x, y := s.rankings()
+	const sortWork = 60
+	s.work += sortWork * float64(len(x.order)+len(y.order))
+	s.bound += entryBound(s.ctx, s.problem.Loss, x, y)
+	for _, axis := range []Axis{s.shortAxis(), s.shortAxis().Other()} {
+		if s.finished() {
+			break
+		}
+		if plan, ok := s.quantileStart(axis, x, y); ok {
+			leads = append(leads, s.probe(axis.noun()+" quantiles", axis, plan)...)
+		}
+	}
+	return leads
+}
+
+func (a Axis) noun() string { return [...]string{Samples: "row", Features: "column"}[a] }
+
+// otherLeads starts from each prior alone, from the other order of steps, and
+// from the covariances along the short axis.
+func (s *search) otherLeads() (leads []lead) {
+	for axis, side := range s.sides {
+		a, b := s.Weights(Axis(axis))
+		if side.prior == nil || len(a)*len(b) > mostDense*mostDense && side.eps == 0 || s.left() <= 0 {
+			continue
+		}
+		// A soft plan leaves open what the prior does not decide.
+		eps := 0.1 * s.scale()
+		s.work += s.stepWork(Axis(axis), eps)
+		if res, err := ot.Solve(s.ctx, a, b, ot.Cost{Offset: side.prior}, eps); s.ok(err) {
+			leads = append(leads, s.probe(Axis(axis).noun()+" prior", Axis(axis), res.Plan)...)
+		}
+	}
+	if s.left() > 0 && s.problem.Loss.factorises() || s.left() > smallBudget/2 && s.productStepWork() < smallBudget/8 {
+		leads = append(leads, s.probe("features first", Samples, ot.Product(s.Weights(Samples)))...)
+	}
+	return append(leads, s.covarianceLeads()...)
+}
+
+// productStepWork is the work of a step from a product plan when the loss does not factorise.
+func (s *search) productStepWork() float64 {
+	s.SetPlan(Samples, ot.Plan{})
+	return s.stepWork(Features, 0)
+}
+
+// scale is a typical loss between entries.
+func (s *search) scale() float64 {
+	return max(s.best.Terms.Transport-s.level, 1e-6*s.spread, math.SmallestNonzeroFloat64)
+}
+
+// covarianceLeads matches the columns (or the rows, if they are fewer) by how
+// they vary together, which two samples of one population share though they have
+// no row in common. That is a small COOT problem, searched in its turn.
+func (s *search) covarianceLeads() []lead {
+	const widest = 64
+	axis := s.shortAxis()
+	a, b := s.Weights(axis)
+	if min(len(a), len(b)) < 3 || max(len(a), len(b)) > widest || s.extent(axis.Other()) < 2*s.extent(axis) || s.left() <= 0 {
+		return nil
+	}
+	p := s.problem
+	if axis == Samples {
+		p = p.Transpose()
+	}
+	x, y := s.covariance(p.X, p.RowWeightsX), s.covariance(p.Y, p.RowWeightsY)
+	d, err := NewDescent(s.ctx, Problem{X: x, Y: y, RowWeightsX: a, RowWeightsY: b, ColWeightsX: a, ColWeightsY: b})
+	if !s.ok(err) {
+		return nil
+	}
+	opt, _ := Options{Seed: s.opt.Seed}.withDefaults()
+	inner, err := newSearch(s.ctx, d, opt)
+	if !s.ok(err) {
+		return nil
+	}
+	inner.budget = smallBudget / 8
+	leads := inner.quantileLeads()
+	inner.pursue(leads)
+	inner.wander(leads)
+	s.work += d.work
+	return s.probe(axis.noun()+" covariances", axis, inner.best.Features)
+}
+
+func (s *search) covariance(m mat.Matrix, weights []float64) *mat.Dense {
+	centred := mat.DenseCopyOf(m)
+	means := make([]float64, centred.RawMatrix().Cols)
+	for i, w := range weights {
+		kernel.Axpy(means, w, centred.RawRowView(i))
+	}
+	centred.Apply(func(i, k int, x float64) float64 { return math.Sqrt(weights[i]) * (x - means[k]) }, centred)
+	return kernel.Mul(s.ctx, centred.T(), centred)
+}

@@ -1,0 +1,35 @@
+package solver
+
+// Work is counted from shapes alone, so that a search repeats exactly. One unit
+// is roughly a nanosecond of one core.
+
+// coldStart is how much more a step takes with no similar plan to start from.
+const coldStart = 2
+
+// stepWork estimates one step along axis from the present other plan.
+func (d *Descent) stepWork(axis Axis, eps float64) float64 {
+	a, b := d.Weights(axis)
+	v, w := d.Weights(axis.Other())
+	n, m, rank := float64(len(a)), float64(len(b)), float64(min(len(v), len(w)))
+	other := d.Plan(axis.Other())
+	stored := float64(other.Stored())
+
+	work := 2000 + (n+m)*min(100+8*min(n, m), 1500) + n*m
+	if eps > 0 {
+		work = 5000 + n*m*(15+200/min(n, m)) + 500*(n+m)
+	}
+	if d.sides[axis].prior != nil {
+		work += 3 * n * m
+	}
+	switch p := d.problem.Loss.power(); {
+	case p == 1:
+		return work + n*m*(3+0.15*stored)
+	case p == 3 || p == 4 || p == 0.5 || p == 1.5:
+		return work + n*m*3*stored
+	case p != 2:
+		return work + n*m*25*stored
+	case other.IsSparse():
+		return work + 0.04*n*m*rank + 0.5*min(n, m)*stored + (n+m)*rank
+	}
+	return work + 0.06*(n*m*rank+min(n, m)*stored) + (n+m)*rank
+}
