@@ -57,6 +57,9 @@ func NewDescent(ctx context.Context, p Problem) (*Descent, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.Unbalanced() {
+		return nil, fmt.Errorf("%w: RhoX and RhoY must be 0 here; only Solve takes an unbalanced problem", ErrInput)
+	}
 	d := &Descent{problem: p}
 	d.sides[Samples] = side{eps: p.EpsSamples, prior: p.PriorSamples}
 	d.sides[Features] = side{eps: p.EpsFeatures, prior: p.PriorFeatures}

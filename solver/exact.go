@@ -34,6 +34,8 @@ func (p Problem) checkPermutations() error {
 	m, e := p.Y.Dims()
 	var need string
 	switch {
+	case p.Unbalanced():
+		need = "a balanced problem, without rho"
 	case n != m || d != e:
 		need = fmt.Sprintf("matrices of one shape, but X is %d×%d and Y is %d×%d", n, d, m, e)
 	case p.EpsSamples > 0 || p.EpsFeatures > 0:

@@ -21,10 +21,11 @@ type Terms struct {
 	Transport float64 // Σ L(X[i,k], Y[j,l])·P[i,j]·Q[k,l].
 	Prior     float64 // ⟨Ms, P⟩ + ⟨Mf, Q⟩.
 	Entropy   float64 // εs·KL(P|abᵀ) + εf·KL(Q|vwᵀ).
+	Marginal  float64 // What an unbalanced problem's plans pay for leaving its weights.
 }
 
 // Sum is the whole objective.
-func (t Terms) Sum() float64 { return t.Transport + t.Prior + t.Entropy }
+func (t Terms) Sum() float64 { return t.Transport + t.Prior + t.Entropy + t.Marginal }
 
 // Result is a pair of plans and what is known about them.
 type Result struct {
@@ -35,6 +36,8 @@ type Result struct {
 	Rounds            int
 	Trace             []float64 // The value after each round.
 	MarginalError     float64   // The largest L1 error among the four marginals.
+	Eps               float64   // The entropic weight used in an unbalanced problem; otherwise zero.
+	Kept              *Kept     // Nil unless the problem is unbalanced.
 
 	// Solve sets the rest. Status, Rounds and Trace are those of the descent that won.
 

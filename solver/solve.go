@@ -19,6 +19,9 @@ func Solve(ctx context.Context, p Problem, opt Options) (Result, error) {
 	if opt.Threads > 0 {
 		ctx = threads.WithBudget(ctx, opt.Threads)
 	}
+	if p.Unbalanced() {
+		return solveUnbalanced(ctx, p, opt)
+	}
 	d, err := NewDescent(ctx, p)
 	if err != nil {
 		return Result{}, err

@@ -14,9 +14,9 @@ func (d *Descent) stepWork(axis Axis, eps float64) float64 {
 	other := d.Plan(axis.Other())
 	stored := float64(other.Stored())
 
-	work := 2000 + (n+m)*min(100+8*min(n, m), 1500) + n*m
+	work := 2500 + (n+m)*min(250+20*min(n, m), 1300) + n*m
 	if eps > 0 {
-		work = 5000 + n*m*(15+200/min(n, m)) + 500*(n+m)
+		work = 10000 + 15*n*m + (n+m)*min(800+50*min(n, m), 2500)
 	}
 	if d.sides[axis].prior != nil {
 		work += 3 * n * m
