@@ -20,10 +20,11 @@ var powersOfFive = func() (p [maxExponent + 1]uint64) {
 // strconv does, but finds the end in the same pass and takes either decimal
 // mark. It declines more than 19 significant digits and extreme exponents.
 func scanDecimal(s string, i int, mark byte) (v float64, end int, ok bool) {
-	negative := i < len(s) && s[i] == '-'
-	if negative {
-		i++
+	var negative uint64 // A bit, not a branch: signs are unpredictable.
+	if i < len(s) {
+		negative = (uint64(s[i]^'-') - 1) >> 63
 	}
+	i += int(negative)
 	var mantissa uint64
 	start := i
 	for ; i < len(s) && s[i]-'0' < 10; i++ {
@@ -72,10 +73,7 @@ func scanDecimal(s string, i int, mark byte) (v float64, end int, ok bool) {
 	default:
 		return 0, 0, false
 	}
-	if negative {
-		v = -v
-	}
-	return v, i, true
+	return math.Float64frombits(math.Float64bits(v) | negative<<63), i, true
 }
 
 // eightDigits converts eight digits at once, inside one word.

@@ -183,6 +183,17 @@ func TestWorkbook(t *testing.T) {
 	}
 }
 
+func TestWorkbookWithABrokenSheetIsRefused(t *testing.T) {
+	data := workbook(t, map[string][][]any{"s": {{1, 2}, {3, 4}, {5, 6}}})
+	for _, fault := range []string{`<<row r="4"`, `<row r="2000000000"`} {
+		var entries []string
+		for _, entry := range must(zip.NewReader(strings.NewReader(data), int64(len(data)))).File {
+			entries = append(entries, entry.Name, strings.Replace(string(must(unpack(entry))), `<row r="4"`, fault, 1))
+		}
+		checkRead(t, readCase{name: fault, data: zipped(entries...), want: "!corrupt"}, "")
+	}
+}
+
 func TestTruncatedBinaryFilesAreRefused(t *testing.T) {
 	w := matWriter{little}
 	files := []string{

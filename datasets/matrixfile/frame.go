@@ -43,7 +43,7 @@ type frame struct{ left, right int }
 func (f frame) width() int { return f.right - f.left }
 
 // findFrame finds the table's columns, and drops the titles above it.
-func (l *layout) findFrame() error {
+func (l *layout) findFrame(Options) error {
 	const enough = 1 << 14 // Cells; wide tables are judged by a few rows.
 	var top []profile
 	votes, length, seen := map[int]int{}, 0, 0
@@ -71,12 +71,19 @@ func (l *layout) findFrame() error {
 
 	l.frame = frame{left: length}
 	for i := 0; i < len(l.records) && l.width() < length; i++ {
+		if l.staysInFrame(l.raw(l.records[i]), length) {
+			continue
+		}
 		if p := l.profile(l.records[i]); p.values() > 0 || p.filled() > 1 && p.length >= length-1 {
 			l.left, l.right = min(l.left, p.first), max(l.right, min(p.last, length))
 		}
 	}
 	if l.width() <= 0 {
 		l.frame = frame{0, length}
+	}
+
+	if spare := length - l.width(); spare > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("empty columns at the edge skipped: %d", spare))
 	}
 
 	if titles := l.countTitles(top); titles > 0 {
@@ -95,6 +102,13 @@ func (l *layout) findFrame() error {
 	return nil
 }
 
+// staysInFrame sees without splitting a line that its margins are empty.
+func (l *layout) staysInFrame(line string, length int) bool {
+	delimiter := string(l.delimiter)
+	return l.delimiter != ' ' && l.width() > 0 && len(line)-len(strings.TrimLeft(line, delimiter)) >= l.left &&
+		len(line)-len(strings.TrimRight(line, delimiter)) >= length-l.right
+}
+
 // countTitles counts the lines above the header, or above the numbers if there
 // is no header. A line that could be a row of data is never among them.
 func (l *layout) countTitles(top []profile) int {
@@ -107,16 +121,13 @@ func (l *layout) countTitles(top []profile) int {
 		next := top[i+1]
 		if isHeader(p) {
 			setApart := strings.Count(l.text[p.end:next.start], "\n") > 1
-			if p.opensAsText && isHeader(next) && next.values() == 0 &&
-				(p.filled() < next.filled() && p.first <= next.first || setApart || p.filled() == 1 && l.width() == 1 && hasSpace(p)) {
+			narrower := p.filled() < next.filled() && p.first <= next.first
+			if p.opensAsText && isHeader(next) && next.values() == 0 && (narrower || setApart || l.width() == 1 && hasSpace(p)) {
 				continue
 			}
 			return i
 		}
-		if !p.opensAsText || p.values() > 0 && p.length >= l.right && p.last <= l.right && p.count[textCell] == 1 && 2*p.filled() > l.width() {
-			break
-		}
-		if i > 0 && p.values() > 0 && p.length == top[len(top)-1].length && next.first > l.left {
+		if mayBeData := p.length >= l.right && p.last <= l.right && 2*p.values() >= l.width(); mayBeData || !p.opensAsText {
 			break
 		}
 	}

@@ -2,37 +2,28 @@ package matrixfile
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // minCounting is the length from which bare 0, 1, 2, … may be an index.
 const minCounting = 5
 
-// Where a column goes, if not to a column of the matrix.
-const (
-	toNowhere = -1 - iota
-	toRowNames
-	toLabels
-)
-
 // layout says what each part of a sheet is. Its records are the rows of data.
 type layout struct {
 	*sheet
 	frame
 	header   []cell // Over the frame's columns; nil if there is none.
+	noCorner bool   // The header came one cell short.
 	rowNames bool
 	targets  []int // For each column of the sheet, where it goes.
 	columns  int   // Of the matrix.
 	notes    []string
 }
 
-var (
-	indexName   = pattern(`^(?i:id|idx|index|names?|row|row.?names?|sample|subject|key|#|.*[_ .]id)$|[a-z]I[Dd]$`)
-	pandasIndex = pattern(`^Unnamed: 0(\.\d+)?$`)
-)
+var cornerName = pattern(`^(?i:gene|feature|variable|country|region|date|time|year|cell|item|user|label)s?$`)
+
+var indexName = pattern(`^(?i:id|idx|index|names?|row|row.?names?|sample|subject|key|#|.*[_ .]id)$|[a-z]I[Dd]$`)
 
 func (s *sheet) layout(opt Options) (*layout, error) {
 	s.findDelimiter(opt, holdsNumbers)
@@ -41,7 +32,7 @@ func (s *sheet) layout(opt Options) (*layout, error) {
 	}
 	l := &layout{sheet: s}
 	for _, step := range []func(Options) error{
-		func(Options) error { return l.findFrame() }, l.findHeader, l.findRowNames, l.assignColumns, l.findMark,
+		l.findFrame, l.findHeader, l.fitShortHeader, l.claimColumns, l.findRowNames, l.numberColumns, l.findMark,
 	} {
 		if err := step(opt); err != nil {
 			return nil, err
@@ -49,52 +40,6 @@ func (s *sheet) layout(opt Options) (*layout, error) {
 	}
 	return l, nil
 }
-
-// run sums up a row or column that may be names.
-type run struct {
-	length, texts, numbers, marked int
-	firstText                      int
-	start                          float64
-	counts                         bool // Whole numbers, each one more than the last.
-}
-
-func summarise(n int, at func(i int) cell) run {
-	r := run{length: n, counts: n > 0}
-	for i := range n {
-		c := at(i)
-		switch c.kind() {
-		case textCell:
-			if r.texts++; r.texts == 1 {
-				r.firstText = i
-			}
-		case numberCell:
-			r.numbers++
-		}
-		if c.markedAsText() {
-			r.marked++
-		}
-		if r.counts {
-			v, ok := parseNumber(c.text, '.')
-			if i == 0 {
-				r.start = v
-			}
-			r.counts = ok && v == r.start+float64(i) && v == math.Floor(v) && v >= 0 && v < 1e15
-		}
-	}
-	return r
-}
-
-func summariseRow(cells []cell) run {
-	return summarise(len(cells), func(j int) cell { return cells[j] })
-}
-
-func (l *layout) summariseColumn(records []record, column int) run {
-	return summarise(len(records), func(i int) cell { return l.cellAt(records[i], column) })
-}
-
-func (r run) mostlyText() bool { return r.texts > 2*r.numbers }
-func (r run) allMarked() bool  { return r.length > 0 && r.marked == r.length }
-func (r run) isIndex() bool    { return r.counts && r.start <= 1 }
 
 // framed returns a record's cells inside the frame, which may be too few.
 func (l *layout) framed(r record) ([]cell, error) {
@@ -165,6 +110,8 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 			overNumbers = append(overNumbers, j)
 		}
 	}
+	// Years or wavelengths stand out above a row of measurements.
+	likeScale := rest.rises && 2*summariseRow(second).fractions > len(second)
 	doubt := func(format string, args ...any) (bool, error) {
 		return false, l.ambiguous(top, "header", opt, format, args...)
 	}
@@ -183,11 +130,13 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 	case len(overNumbers) > 0:
 		return doubt("row 1, column %d is %.40q, but the row also holds numbers", overNumbers[0]+1, first[overNumbers[0]].text)
 	case corner.kind() == textCell:
-		if l.oddCorner(corner.text) || rest.counts && (rest.length >= minCounting || rest.length > 1 && (rest.start == 0 || rest.start >= 1000)) {
+		if l.oddCorner(corner.text) || likeScale && rest.length > 2 || rest.counts && (rest.length >= minCounting || rest.length > 1 && (rest.start == 0 || rest.start >= 1000)) {
 			return doubt("%.40q may be a header of numbers", l.raw(top))
 		}
 	case row.counts && row.length >= minCounting, rest.isIndex() && rest.length >= minCounting && column.isIndex():
 		return doubt("%.40q counts upwards, like the header that pandas writes", l.raw(top))
+	case likeScale && row.rises && row.length >= minCounting:
+		return doubt("%.40q may be a header of numbers", l.raw(top))
 	case row.counts && row.start == 0 && row.length > 1:
 		l.notes = append(l.notes, fmt.Sprintf("first row %.20q read as data (--header%s yes if it is not)", l.raw(top), opt.Suffix))
 	}
@@ -198,26 +147,27 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 func (l *layout) oddCorner(corner string) bool {
 	numbered := func(name string) bool { return strings.ContainsAny(name, "0123456789") }
 	below := l.sample()[1:]
-	return indexName().MatchString(corner) && !indexName().MatchString(l.cellAt(below[0], l.left).text) ||
+	return cornerName().MatchString(corner) || indexName().MatchString(corner) && !indexName().MatchString(l.cellAt(below[0], l.left).text) ||
 		!numbered(corner) && len(below) > 1 && !slices.ContainsFunc(below, func(r record) bool { return !numbered(l.cellAt(r, l.left).text) })
 }
 
-func (l *layout) findRowNames(opt Options) error {
-	short := l.header != nil && len(l.header) < l.width()
-	if short {
+// fitShortHeader supplies the corner that R leaves out. Where there are no row
+// names, the line was a title.
+func (l *layout) fitShortHeader(opt Options) error {
+	l.noCorner = l.header != nil && len(l.header) < l.width()
+	if l.noCorner && opt.RowNames == No {
+		l.header, l.notes = nil, append(l.notes, "title skipped")
+	} else if l.noCorner {
 		l.header = slices.Insert(l.header, 0, cell{})
 	}
-	if short && opt.RowNames == No && l.summariseColumn(l.sample(), l.left).texts == 0 {
-		l.header = nil
-		l.notes = append(l.notes, "title skipped")
-	}
-	if l.rowNames = opt.RowNames == Yes; opt.RowNames != Auto || l.width() == 1 {
+	return nil
+}
+
+func (l *layout) findRowNames(opt Options) error {
+	if l.rowNames = opt.RowNames == Yes; opt.RowNames != Auto || l.width() == 1 || l.targets[l.left] < 0 {
 		return nil
 	}
-	if label, _ := l.labelColumn(opt); label == 0 {
-		return nil
-	}
-	corner := ""
+	corner, short := "", l.noCorner
 	if l.header != nil {
 		corner = l.header[0].text
 	}
@@ -228,7 +178,7 @@ func (l *layout) findRowNames(opt Options) error {
 	switch {
 	case column.mostlyText(), l.header != nil && !short && (corner == "" || pandasIndex().MatchString(corner)),
 		column.allMarked() && (short || l.cellAt(top, l.right-1).isBareNumber()),
-		short && column.isIndex() && l.width() > 2:
+		short && column.isIndex() && (l.width() > 2 || l.header[1].text == "0"):
 		l.rowNames = true
 	case short:
 		return doubt(top, "the row has %d columns, but the line above it has %d", l.width(), l.width()-1)
@@ -237,57 +187,10 @@ func (l *layout) findRowNames(opt Options) error {
 		return doubt(r, "row %d, column 1 is %.40q, which is not a number, but the column also holds numbers", column.firstText+1, l.cellAt(r, l.left).text)
 	case column.counts && column.length >= minCounting:
 		return doubt(top, "the first column counts upwards from %.0f, like an index", column.start)
-	case indexName().MatchString(corner):
+	case column.numbers > 0 && indexName().MatchString(corner):
 		return doubt(top, "the first column holds numbers such as %.40q, but is called %.40q", l.cellAt(top, l.left).text, corner)
 	}
 	return nil
-}
-
-// labelColumn finds the label column inside the frame; -1 if none is wanted.
-func (l *layout) labelColumn(opt Options) (int, error) {
-	if opt.LabelColumn == "" {
-		return -1, nil
-	}
-	names := texts(l.header)
-	if j := slices.Index(names, opt.LabelColumn); j >= 0 {
-		if slices.Contains(names[j+1:], opt.LabelColumn) {
-			return -1, fmt.Errorf("--label-column%s: two columns are called %q; give its number instead", opt.Suffix, opt.LabelColumn)
-		}
-		return j, nil
-	}
-	if n, err := strconv.Atoi(opt.LabelColumn); err == nil && n > l.left && n <= l.right {
-		return n - 1 - l.left, nil
-	}
-	if names == nil {
-		return -1, fmt.Errorf("--label-column%s is %q, but there is no header; give a number from %d to %d", opt.Suffix, opt.LabelColumn, l.left+1, l.right)
-	}
-	return -1, fmt.Errorf("--label-column%s: there is no column %q; the columns are %s", opt.Suffix, opt.LabelColumn, quoteSome(names))
-}
-
-func (l *layout) assignColumns(opt Options) error {
-	label, err := l.labelColumn(opt)
-	if err != nil {
-		return err
-	}
-	if label == 0 && l.rowNames {
-		return fmt.Errorf("--label-column%[1]s and --row-names%[1]s both claim the first column", opt.Suffix)
-	}
-	l.targets = slices.Repeat([]int{toNowhere}, l.right)
-	for j := range l.width() {
-		switch target := &l.targets[l.left+j]; {
-		case j == label:
-			*target = toLabels
-		case j == 0 && l.rowNames:
-			*target = toRowNames
-		case l.rowNames && l.header != nil && strings.HasPrefix(l.header[j].text, "Unnamed") && pandasIndex().MatchString(l.header[j].text):
-			l.notes = append(l.notes, fmt.Sprintf("old index %q skipped", l.header[j].text))
-		default:
-			*target = l.columns
-			l.columns++
-		}
-	}
-	_, err = countCells(len(l.records), l.columns)
-	return err
 }
 
 // texts copies the cells' text, so that names do not keep a whole file in memory.

@@ -31,6 +31,7 @@ func TestWeights(t *testing.T) {
 		{threeUnnamed, "0,5\n1,7\n2,2\n", "[5 7 2]"},
 		{threeUnnamed, "\"x\"\n\"1\" 0.5\n\"2\" 0.25\n\"3\" 2\n", want},
 		{threeUnnamed, npyFile("<f8", "False", "1, 3", pack(little, []float64{0.5, 0.25, 2})), want},
+		{threeUnnamed, "Survey\n\nname,w\na,0.5\nb,0.25\nc,2\n", want},
 		{threeNamed, "name,w\nr,2\np,0.5\nq,0.25\n", want},
 		{threeNamed, "r,p,q\n2,0.5,0.25\n", want},
 		{threeNamed, "0,0.5\n1,0.25\n2,2\n", want},

@@ -40,11 +40,12 @@ func (c *Choice) Set(s string) error {
 // Options say how to read a file. The zero value works everything out from it.
 // Messages name each option by the flag given here.
 type Options struct {
-	Header      Choice // --header: whether the first row names the columns.
-	RowNames    Choice // --row-names: whether the first column names the rows.
-	LabelColumn string // --label-column: a column's name, or its number from 1.
-	Transpose   bool   // --transpose: the file has a column per sample.
-	Suffix      string // Ends the four flags above, such as "-x".
+	Header      Choice   // --header: whether the first row names the columns.
+	RowNames    Choice   // --row-names: whether the first column names the rows.
+	LabelColumn string   // --label-column: a column's name, or its number from 1.
+	SkipColumns []string // --skip-columns: columns to leave out, given likewise.
+	Transpose   bool     // --transpose: the file has a column per sample.
+	Suffix      string   // Ends the five flags above, such as "-x".
 
 	Delimiter string // --delimiter: comma, semicolon, tab, space or one character.
 	Decimal   string // --decimal: point or comma, as a word or the mark itself.

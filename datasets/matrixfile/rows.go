@@ -39,6 +39,7 @@ func (s *sheet) table(ctx context.Context, opt Options) (*Table, error) {
 		i := failedRows[task] - 1
 		return nil, l.explain(t, i, *l.readRow(t, i), opt)
 	}
+	t.dropTotals()
 	return t, ctx.Err()
 }
 
@@ -123,7 +124,7 @@ func (l *layout) explain(t *Table, i int, fault rowFault, opt Options) error {
 	case column == l.left && l.width() > 1:
 		hint = fmt.Sprintf("; if the column names the rows, pass --row-names%s yes", opt.Suffix)
 	case l.summariseColumn(l.sample(), column).mostlyText():
-		hint = fmt.Sprintf("; if the column holds labels, pass --label-column%s %d", opt.Suffix, column+1)
+		hint = fmt.Sprintf("; if the column is not data, pass --label-column%s %d or --skip-columns%[1]s %[2]d", opt.Suffix, column+1)
 	}
 	return fmt.Errorf("%s: %.40q is not a number%s", t.place(i, fault.column), fault.text, hint)
 }

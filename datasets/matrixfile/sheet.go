@@ -1,9 +1,7 @@
 package matrixfile
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -25,23 +23,20 @@ func newSheet(text string) (*sheet, error) {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	s := &sheet{text: text}
-	for start, end := 0, 0; start < len(text); start = end + 1 {
+	body := 0
+	if hint := strings.Trim(text[:lineEnd(text, 0)], "\"\r"); len(hint) == 5 && strings.EqualFold(hint[:4], "sep=") { // Excel's.
+		s.delimiter, body = hint[4], lineEnd(text, 0)
+	}
+	s.records = make([]record, 0, min(strings.Count(text, "\n"), len(text)/2, maxLines)+1)
+	for start, end := body, 0; start < len(text); start = end + 1 {
 		end = lineEnd(text, start)
-		line := strings.Trim(text[start:end], " \t\r")
-		if isComment(line) {
+		if line := strings.TrimSpace(text[start:end]); isComment(line) {
 			if len(s.records) == 0 {
 				s.comment = strings.TrimLeft(line, "# ")
 			}
 			continue
 		}
-		if hint := strings.Trim(text[start:end], "\"\r"); start == 0 && len(hint) == 5 && strings.EqualFold(hint[:4], "sep=") {
-			s.delimiter = hint[4]
-			continue
-		}
-		if strings.Contains(line, `"`) {
-			end = quotedLineEnd(text, start)
-		}
-		if !isBlank(line) {
+		if end = recordEnd(text, start, end); !isBlank(text[start:end]) {
 			s.records = append(s.records, record{int32(start), int32(start + len(strings.TrimRight(text[start:end], "\r")))})
 		}
 		if len(s.records) > maxLines {
@@ -57,7 +52,12 @@ func newSheet(text string) (*sheet, error) {
 // isBlank accepts empty cells only, except a lone "", which is how pandas writes
 // a missing value in a table of one column.
 func isBlank(line string) bool {
-	return line != `""` && strings.TrimLeft(line, delimiters+"\"\u00a0\x1a") == ""
+	for i := range len(line) {
+		if strings.IndexByte(delimiters+"\"\r\u00a0\x1a", line[i]) < 0 {
+			return false
+		}
+	}
+	return strings.TrimSpace(line) != `""`
 }
 
 // isComment wants a space after the #, since "#1" and "#N/A" may start a row.
@@ -73,15 +73,19 @@ func lineEnd(text string, start int) int {
 	return len(text)
 }
 
-// quotedLineEnd is lineEnd, passing over line breaks inside quoted cells.
-func quotedLineEnd(text string, start int) int {
-	i := start
-	for ; i < len(text) && text[i] != '\n'; i++ {
-		if text[i] == '"' && (i == start || strings.IndexByte(",;\t| ", text[i-1]) >= 0) {
-			i += max(0, closingQuote(text[i:]))
+// recordEnd moves a line's end past the line breaks inside quoted cells.
+func recordEnd(text string, start, end int) int {
+	for i := start; ; i++ {
+		n := strings.IndexByte(text[i:end], '"')
+		if n < 0 {
+			return end
+		}
+		if i += n; i == start || strings.IndexByte(delimiters, text[i-1]) >= 0 {
+			if i += max(0, closingQuote(text[i:])); i > end {
+				end = lineEnd(text, i)
+			}
 		}
 	}
-	return i
 }
 
 // closingQuote finds the quote that ends the cell opened at s[0], or -1.
@@ -125,58 +129,7 @@ func split(line string, delimiter byte) ([]cell, error) {
 			return nil, errTooWide
 		}
 	}
-	return slices.Clip(cells), nil
-}
-
-// cursor walks the cells of a record without allocating. Unlike encoding/csv it
-// tells quoted cells from bare ones, and takes runs of blanks as a delimiter.
-type cursor struct {
-	line      string
-	delimiter byte
-	at        int // Past the end of the line after its last cell.
-}
-
-var errQuote = errors.New(`a quoted cell is not closed where it ends; a quote inside one is written ""`)
-
-func (c *cursor) skipBlanks() {
-	for c.at < len(c.line) && (c.line[c.at] == ' ' || c.line[c.at] == '\t' && c.delimiter != '\t') {
-		c.at++
-	}
-}
-
-func (c *cursor) done() bool {
-	c.skipBlanks()
-	return c.at > len(c.line) || c.at == len(c.line) && c.delimiter == ' '
-}
-
-func (c *cursor) endsCell(i int) bool {
-	return i == len(c.line) || c.line[i] == c.delimiter || c.line[i] == '\t' && c.delimiter == ' '
-}
-
-// next returns the next cell. It must follow a call to done that said false.
-func (c *cursor) next() (cell, error) {
-	start, quoted := c.at, ""
-	if strings.HasPrefix(c.line[start:], `"`) {
-		n := closingQuote(c.line[start:])
-		if n < 0 {
-			return cell{}, errQuote
-		}
-		quoted = c.line[start : start+n+1]
-		start += n + 1
-	}
-	end := start
-	for !c.endsCell(end) {
-		end++
-	}
-	c.at = end + 1
-	bare := strings.TrimSpace(c.line[start:end])
-	switch {
-	case quoted == "":
-		return cell{text: bare}, nil
-	case bare != "":
-		return cell{}, errQuote
-	}
-	return cell{strings.TrimSpace(strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`)), true}, nil
+	return cells, nil
 }
 
 // cellAt returns a record's cell in one column; empty if it has none.

@@ -34,8 +34,8 @@ func Read(ctx context.Context, spec string, opt Options) (_ Table, err error) {
 		t, err = src.sheet.table(ctx, opt)
 	} else if opt.Header == Yes || opt.RowNames == Yes {
 		err = fmt.Errorf("--header%[1]s and --row-names%[1]s apply only to delimited text and workbooks", opt.Suffix)
-	} else if opt.LabelColumn != "" {
-		err = fmt.Errorf("--label-column%s applies only to delimited text and workbooks; give the labels in a file", opt.Suffix)
+	} else if opt.LabelColumn != "" || len(opt.SkipColumns) > 0 {
+		err = fmt.Errorf("--label-column%[1]s and --skip-columns%[1]s apply only to delimited text and workbooks", opt.Suffix)
 	}
 	if err != nil {
 		return Table{}, err

@@ -168,6 +168,9 @@ func TestTextAsProgramsWriteIt(t *testing.T) {
 		{name: "spaces in names", data: "cell 1,5\ncell 2,6\n", want: "|cell 1,cell 2|5;6"},
 		{name: "thousands", data: "1.234,5;2\n1.000;−3\n", want: "||1234.5 2;1000 -3"},
 		{name: "quoted thousands", data: "\"1,234\",2.5\n3,4\n", want: "||1234 2.5;3 4"},
+		{name: "row of sums", data: "p,1,2\nq,3,4\nTotal,4,6\n", want: "|p,q|1 2;3 4"},
+		{name: "a firm called Total", data: "p,1,2\nq,3,4\nTotal,4,7\n", want: "|p,q,Total|1 2;3 4;4 7"},
+		{name: "remarks", data: "id,a,note\n7,2,ok\n3,4,\n", opt: Options{SkipColumns: []string{"note", "1"}}, want: "a||2;4"},
 		{name: "mark settled late", data: "1,234;2\n3;0,5\n", want: "||1.234 2;3 0.5"},
 	})
 }
@@ -184,6 +187,8 @@ func TestAmbiguousTextNamesTheFlagThatSettlesIt(t *testing.T) {
 		{"id,a\n17,9\n12,7\n", "line 2…\"17\"…--row-names-x", Options{RowNames: No}, "id,a||17 9;12 7"},
 		{"country,2019,2020\nFR,1,2\nDE,3,4\n", "--header-x", Options{Header: Yes}, "2019,2020|FR,DE|1 2;3 4"},
 		{"nm,400,450\ns1,1,2\ns2,3,4\n", "--header-x", Options{Header: Yes}, "400,450|s1,s2|1 2;3 4"},
+		{"pet,10,20,40\ncat,4.5,5.1,7.2\n", "--header-x", Options{Header: Yes}, "10,20,40|cat|4.5 5.1 7.2"},
+		{"400,410,420,430,440\n0.5,0.1,0.2,1,0.3\n", "--header-x", Options{Header: Yes}, "400,410,420,430,440||0.5 0.1 0.2 1 0.3"},
 		{",2,3\n4,5,7\n0,9,2\n", "row 1, column 1…--header-x", Options{Header: No, Fill: "0"}, "||0 2 3;4 5 7;0 9 2"},
 		{"Survey\n5,6.5\n3,7\n", "--row-names-x", Options{RowNames: No}, "||5 6.5;3 7"},
 		{"1,234;2\n3;4\n", "line 1…1,234…--decimal", Options{Decimal: "comma"}, "||1.234 2;3 4"},

@@ -27,6 +27,9 @@ func ReadWeights(spec string, axis Axis, opt Options) (_ []float64, err error) {
 	if err != nil {
 		return nil, err
 	}
+	for len(rows) > 2 && summariseRow(rows[0]).numbers+summariseRow(rows[1]).numbers == 0 {
+		rows = rows[1:] // A title above the heading.
+	}
 	cells, err := axis.arrange(rows, func(first cell, _ []cell) bool { return first.kind() == textCell })
 	if err != nil {
 		return nil, err

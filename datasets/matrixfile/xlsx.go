@@ -1,7 +1,9 @@
 package matrixfile
 
 import (
+	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +13,24 @@ import (
 
 // shownAsDate matches how a cell with a date or time format is displayed.
 var shownAsDate = pattern(`(?i)\d[-/:年]\d|\d\.\d\d?\.\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
+
+// verifyWorkbook checks checksums and XML syntax, because excelize takes a fault
+// in a sheet for the end of its rows.
+func verifyWorkbook(archive *zip.Reader) error {
+	for _, entry := range archive.File {
+		if !strings.HasPrefix(entry.Name, "xl/") || !strings.HasSuffix(entry.Name, ".xml") {
+			continue
+		}
+		data, err := unpack(entry)
+		if err == nil {
+			err = xml.Unmarshal(data, new(struct{}))
+		}
+		if err != nil {
+			return fmt.Errorf("%.60q: %w", entry.Name, err)
+		}
+	}
+	return nil
+}
 
 // readWorkbook reads the named sheet, or the only visible one with any cells.
 func readWorkbook(data []byte, name string) (_ *sheet, err error) {
@@ -54,7 +74,7 @@ func inUse(book *excelize.File, name string) bool {
 			return true
 		}
 	}
-	return false
+	return rows.Error() != nil
 }
 
 // sheetText writes a sheet as tab-separated text, a line per row. Numbers keep
@@ -79,6 +99,16 @@ func sheetText(book *excelize.File, name string, fileSize int) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%w: %v", errTruncated, err)
 		}
+		if len(cells) > 0 {
+			filledRows++
+		}
+		for _, text := range cells { // Any number of cells may share one long string.
+			size += len(text)
+		}
+		width = max(width, len(cells))
+		if err := checkUnpacked(int64(size+filledRows*width), int64(fileSize)); err != nil {
+			return "", err
+		}
 		// Formatting is slow, so it goes past the first rows only if they hold dates.
 		if (filledRows < sampleSize || hasDates) && shown.Next() {
 			formatted, _ := shown.Columns()
@@ -88,16 +118,8 @@ func sheetText(book *excelize.File, name string, fileSize int) (string, error) {
 				}
 			}
 		}
-		line := joinCells(cells)
-		if lines = append(lines, line); line != "" {
-			filledRows++
-		}
-		if len(lines) > excelize.TotalRows {
+		if lines = append(lines, joinCells(cells)); len(lines) > excelize.TotalRows {
 			return "", errTruncated
-		}
-		width, size = max(width, len(cells)), size+len(line)
-		if err := checkUnpacked(int64(size+filledRows*width), int64(fileSize)); err != nil {
-			return "", err
 		}
 	}
 	if err := stored.Error(); err != nil {

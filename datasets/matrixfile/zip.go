@@ -3,8 +3,8 @@ package matrixfile
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -33,35 +33,32 @@ func openZip(data []byte, part string) (source, error) {
 	}
 	switch {
 	case workbook:
-		for _, entry := range archive.File { // excelize does not verify checksums.
-			if err := unpack(io.Discard, entry); err != nil {
-				return source{}, err
-			}
+		if err := verifyWorkbook(archive); err != nil {
+			return source{}, fmt.Errorf("%w: %v", errTruncated, err)
 		}
 		s, err := readWorkbook(data, part)
 		return source{sheet: s}, err
 	case len(arrays) == 0:
-		return source{}, fmt.Errorf("a zip archive, but neither XLSX nor NPZ; unpack it, or save the table as CSV")
+		return source{}, errors.New("a zip archive, but neither XLSX nor NPZ; unpack it, or save the table as CSV")
 	}
 	i, err := choose("array", part, names)
 	if err != nil {
 		return source{}, err
 	}
-	array := bytes.NewBuffer(make([]byte, 0, arrays[i].UncompressedSize64+bytes.MinRead))
-	if err := unpack(array, arrays[i]); err != nil {
-		return source{}, err
+	array, err := unpack(arrays[i])
+	if err != nil {
+		return source{}, fmt.Errorf("%w: %v", errTruncated, err)
 	}
-	return unnamed(ReadNPY(array.Bytes()))
+	return unnamed(ReadNPY(array))
 }
 
-func unpack(w io.Writer, entry *zip.File) error {
+func unpack(entry *zip.File) ([]byte, error) {
 	r, err := entry.Open()
-	if err == nil {
-		defer r.Close()
-		_, err = io.Copy(w, r)
-	}
 	if err != nil {
-		return fmt.Errorf("%w: %v", errTruncated, err)
+		return nil, err
 	}
-	return nil
+	defer r.Close()
+	data := bytes.NewBuffer(make([]byte, 0, entry.UncompressedSize64+bytes.MinRead))
+	_, err = data.ReadFrom(r)
+	return data.Bytes(), err
 }
