@@ -4,7 +4,7 @@
 //	minimise Σ (X[i,j] − S[k,l])²·P[i,k]·Q[j,l] + εr·KL(P|a·rᵀ) + εc·KL(Q|v·cᵀ)
 //
 // over S and the plans P and Q. The rows and columns of X weigh the same (a, v);
-// those of S weigh their clusters' shares (r, c).
+// those of S weigh their clusters' shares (r, c). For sparse counts, see Counts.
 package cocluster
 
 import (
@@ -22,11 +22,12 @@ type Result struct {
 	RowLabels, ColLabels []int      // The cluster, from zero, to which each sends most mass.
 	Summary              *mat.Dense // K×M: the mean of each block under the plans.
 	Rows, Cols           ot.Plan    // n×K and d×M.
-	RowShares, ColShares []float64  // The mass of each cluster.
+	RowShares, ColShares []float64  // The share of the rows, or columns, in each cluster.
 	Value                float64    // The objective at these plans and this summary.
 	Rounds               int        // Updates of the summary.
-	InnerRounds          int        // Updates of both plans, over all rounds.
+	InnerRounds          int        // Updates of both plans, over all rounds and starts.
 	Status               solver.Status
+	Model                Model // Levels or Counts.
 }
 
 // Fit co-clusters x into opt.K groups of rows and opt.M groups of columns. Errors

@@ -3,11 +3,13 @@ package cocluster
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/stream"
+	"coot/internal/thin"
 	"coot/solver"
 	"coot/solver/ot"
 )
@@ -31,6 +33,7 @@ func (m Method) String() string { return [...]string{"auto", "paper"}[m] }
 type Options struct {
 	K, M   int // The numbers of row and column clusters.
 	Method Method
+	Model  Model
 
 	// Entropic weights, in squared units of X. Zero gives an exact plan.
 	EpsRows, EpsCols float64
@@ -39,10 +42,10 @@ type Options struct {
 	// Auto and equal under Paper.
 	RowShares, ColShares []float64
 
-	// Start is the K×M summary to begin from, in place of the method's own starts.
+	// Start is the K×M summary that Paper begins from; nil means standard normal.
 	Start *mat.Dense
 
-	MaxRounds      int     // Updates of the summary; 0 means 20 under Paper and 200 under Auto.
+	MaxRounds      int     // Updates of the summary in a descent; 0 means 20 under Paper and 200 under Auto.
 	MaxInnerRounds int     // Rounds of each of Paper's descents; 0 means 100.
 	Tol            float64 // Stop when a round changes the value by less than this share; 0 means 1e-9. See solver.UntilStable.
 	AbsTol         float64 // Also stop when it changes by less than this. The paper uses 1e-7.
@@ -66,9 +69,7 @@ func (o Options) problem(x mat.Matrix) (solver.Problem, error) {
 	}
 	start := o.Start
 	if start == nil {
-		rng := stream.New(o.Seed, "summary")
-		start = mat.NewDense(o.K, o.M, nil)
-		start.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, start)
+		start = thin.Gaussian(stream.New(o.Seed, "summary"), o.K, o.M)
 	} else if k, m := start.Dims(); k != o.K || m != o.M {
 		return solver.Problem{}, fmt.Errorf("%w: the starting summary is %d×%d, not %d×%d", solver.ErrInput, k, m, o.K, o.M)
 	}
@@ -80,6 +81,14 @@ func (o Options) checkSettings() error {
 	switch {
 	case o.Method != Auto && o.Method != Paper:
 		return fmt.Errorf("%w: Method is %d; it must be Auto or Paper", solver.ErrInput, int(o.Method))
+	case o.Model < Detect || o.Model > Counts:
+		return fmt.Errorf("%w: Model is %d; it must be Detect, Levels or Counts", solver.ErrInput, int(o.Model))
+	case !(min(o.EpsRows, o.EpsCols) >= 0) || math.IsInf(o.EpsRows+o.EpsCols, 1):
+		return fmt.Errorf("%w: epsilon is %v for the rows and %v for the columns; each must be finite and not negative", solver.ErrInput, o.EpsRows, o.EpsCols)
+	case o.Model == Counts && (o.Method == Paper || o.entropic()):
+		return fmt.Errorf("%w: the counts model needs the method auto and no epsilon", solver.ErrInput)
+	case o.Start != nil && o.Method != Paper:
+		return fmt.Errorf("%w: a starting summary needs the paper's method; auto makes its own starts", solver.ErrInput)
 	case min(o.MaxRounds, o.MaxInnerRounds, o.Threads) < 0:
 		return fmt.Errorf("%w: MaxRounds is %d, MaxInnerRounds is %d and Threads is %d; none may be negative",
 			solver.ErrInput, o.MaxRounds, o.MaxInnerRounds, o.Threads)
@@ -105,9 +114,11 @@ func checkClusters(axis string, clusters, items int, shares []float64) error {
 	return nil
 }
 
+func (o Options) entropic() bool { return o.EpsRows > 0 || o.EpsCols > 0 }
+
 // settled reports whether a round that took the value from last to now is the last.
 func (o Options) settled(last, now float64) bool {
-	change := max(last-now, now-last)
+	change := math.Abs(last - now)
 	return change <= max(cmp.Or(o.Tol, 1e-9), 0)*now || change < o.AbsTol
 }
 

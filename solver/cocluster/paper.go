@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"coot/solver"
+	"coot/solver/ot"
 )
 
 // fitPaper alternates a whole COOT descent with an update of the summary.
@@ -48,10 +49,9 @@ func fitPaper(ctx context.Context, problem solver.Problem, opt Options) (Result,
 
 // refit returns the plans of a solved problem with the summary that is best for them.
 func refit(ctx context.Context, p solver.Problem, plans solver.Result) Result {
-	res := Result{Rows: plans.Samples, Cols: plans.Features, RowShares: p.RowWeightsY, ColShares: p.ColWeightsY,
+	res := Result{Model: Levels, Rows: plans.Samples, Cols: plans.Features, RowShares: p.RowWeightsY, ColShares: p.ColWeightsY,
 		RowLabels: plans.Samples.Best(), ColLabels: plans.Features.Best()}
-	byRows := res.Rows.Transpose().Mul(ctx, p.X.(*mat.Dense))
-	res.Summary = mat.DenseCopyOf(res.Cols.Transpose().Mul(ctx, mat.DenseCopyOf(byRows.T())).T())
+	res.Summary = blockSums(ctx, p.X.(*mat.Dense), res.Rows, res.Cols)
 	// Moving an entry to its block's mean gains the square of the move.
 	transport := plans.Terms.Transport
 	res.Summary.Apply(func(k, l int, sum float64) float64 {
@@ -62,4 +62,10 @@ func refit(ctx context.Context, p solver.Problem, plans solver.Result) Result {
 	}, res.Summary)
 	res.Value = max(transport, 0) + plans.Terms.Entropy
 	return res
+}
+
+// blockSums returns Pᵀ·x·Q.
+func blockSums(ctx context.Context, x *mat.Dense, p, q ot.Plan) *mat.Dense {
+	byRows := p.Transpose().Mul(ctx, x)
+	return mat.DenseCopyOf(q.Transpose().Mul(ctx, mat.DenseCopyOf(byRows.T())).T())
 }
