@@ -5,9 +5,9 @@
 //
 //	Σ (X[i,k] − Y[j,l])²·T[i,j]·T[k,l] + ⟨Prior, T⟩ + ε·KL(T | abᵀ).
 //
-// The problem is not convex, so every answer is a local optimum. Matchings
-// searches permutations instead, InvOT fits a linear map along with the plan,
-// and Augmented blends GW with COOT.
+// The problem is not convex, so every answer is a local optimum. Points is a
+// faster Solve for squared Euclidean distances, Matchings searches permutations,
+// InvOT fits a linear map along with the plan, and Augmented blends GW with COOT.
 package gw
 
 import (

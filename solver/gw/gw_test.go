@@ -235,3 +235,19 @@ func TestBadInputIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestPointsRetracesSolveOnSquaredDistances(t *testing.T) {
+	squared := func(a, b []float64) float64 { return euclidean(a, b) * euclidean(a, b) }
+	for seed := range uint64(10) {
+		rng := testprob.Rand(seed)
+		x, y := testprob.Gaussian(rng, 12, 1+rng.IntN(15)), testprob.Gaussian(rng, 9, 1+rng.IntN(15))
+		p := gw.Problem{X: between(x, squared), Y: between(y, squared), WeightsX: weights(rng, 12), WeightsY: weights(rng, 9)}
+		want, _ := gw.Solve(t.Context(), p, gw.Options{Starts: 1})
+		got, err := gw.Points(t.Context(), x, y, p.WeightsX, p.WeightsY, gw.Options{Starts: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, "the value", got.Value, definition(p, got.Plan), 1e-9)
+		near(t, "the distance between the plans", got.Plan.Distance(want.Plan), 0, 1e-9)
+	}
+}
