@@ -1,0 +1,5 @@
+package main
+
+import "coot/experiments/digits"
+
+func init() { kinds = append(kinds, digits.Kind) }

@@ -1,0 +1,5 @@
+package main
+
+import "coot/experiments/theory"
+
+func init() { kinds = append(kinds, theory.Kind) }
