@@ -68,7 +68,7 @@ func (v *view) reshape(weights []float64, cols int) {
 	v.weights = weights
 	v.carrier.Reset()
 	if v.factor == nil {
-		v.factor, v.means = mat.NewDense(len(weights), cols+1, nil), make([]float64, len(weights))
+		v.factor, v.means = kernel.NewDense(len(weights), cols+1), make([]float64, len(weights))
 		v.entries = v.factor.Slice(0, len(weights), 0, cols).(*mat.Dense)
 	}
 }

@@ -45,3 +45,6 @@ func cutoffAVX2(x []float32, y []float32, rank uint32) float32
 
 //go:noescape
 func belowAVX2(words []uint64, x []float32, y []float32, limit float32) int
+
+//go:noescape
+func maskRowsAVX2(masks []uint32, x []float32, y []float32, limits []float32)

@@ -2627,16 +2627,6 @@ DATA minusInfinity32<>+48(SB)/8, $0xff800000ff800000
 DATA minusInfinity32<>+56(SB)/8, $0xff800000ff800000
 GLOBL minusInfinity32<>(SB), RODATA|NOPTR, $64
 
-DATA unpackOrder<>+0(SB)/4, $0x00000000
-DATA unpackOrder<>+4(SB)/4, $0x00000004
-DATA unpackOrder<>+8(SB)/4, $0x00000001
-DATA unpackOrder<>+12(SB)/4, $0x00000005
-DATA unpackOrder<>+16(SB)/4, $0x00000002
-DATA unpackOrder<>+20(SB)/4, $0x00000006
-DATA unpackOrder<>+24(SB)/4, $0x00000003
-DATA unpackOrder<>+28(SB)/4, $0x00000007
-GLOBL unpackOrder<>(SB), RODATA|NOPTR, $32
-
 // func belowAVX2(words []uint64, x []float32, y []float32, limit float32) int
 // Requires: AVX, AVX2
 TEXT ·belowAVX2(SB), NOSPLIT, $0-88
@@ -2645,8 +2635,8 @@ TEXT ·belowAVX2(SB), NOSPLIT, $0-88
 	MOVQ         y_base+48(FP), DX
 	MOVQ         x_len+32(FP), BX
 	XORQ         SI, SI
+	VPMOVZXBD    unpackOrder<>+0(SB), Y1
 	VBROADCASTSS limit+72(FP), Y0
-	VMOVDQU      unpackOrder<>+0(SB), Y1
 	XORQ         DI, DI
 	LEAQ         -32(BX), BX
 	JMP          scanTest
@@ -2679,5 +2669,57 @@ scanTest:
 	CMPQ SI, BX
 	JLE  scan
 	MOVQ DI, ret+80(FP)
+	VZEROUPPER
+	RET
+
+DATA unpackOrder<>+0(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+8(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+16(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+24(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+32(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+40(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+48(SB)/8, $0x0703060205010400
+DATA unpackOrder<>+56(SB)/8, $0x0703060205010400
+GLOBL unpackOrder<>(SB), RODATA|NOPTR, $64
+
+// func maskRowsAVX2(masks []uint32, x []float32, y []float32, limits []float32)
+// Requires: AVX, AVX2
+TEXT ·maskRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ      masks_base+0(FP), AX
+	MOVQ      x_base+24(FP), CX
+	MOVQ      y_base+48(FP), DX
+	MOVQ      limits_base+72(FP), BX
+	MOVQ      masks_len+8(FP), SI
+	XORQ      DI, DI
+	VPMOVZXBD unpackOrder<>+0(SB), Y0
+	LEAQ      -1(SI), SI
+	JMP       rowTest
+
+row:
+	VBROADCASTSS (BX)(DI*4), Y1
+	VMOVUPS      (CX), Y2
+	VADDPS       (DX), Y2, Y2
+	VMOVUPS      32(CX), Y3
+	VADDPS       32(DX), Y3, Y3
+	VMOVUPS      64(CX), Y4
+	VADDPS       64(DX), Y4, Y4
+	VMOVUPS      96(CX), Y5
+	VADDPS       96(DX), Y5, Y5
+	VCMPPS       $0x01, Y1, Y2, Y2
+	VCMPPS       $0x01, Y1, Y3, Y3
+	VCMPPS       $0x01, Y1, Y4, Y4
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSWB    Y4, Y2, Y2
+	VPERMD       Y2, Y0, Y2
+	VPMOVMSKB    Y2, R8
+	MOVL         R8, (AX)(DI*4)
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x01, DI
+
+rowTest:
+	CMPQ DI, SI
+	JLE  row
 	VZEROUPPER
 	RET

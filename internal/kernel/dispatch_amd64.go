@@ -95,3 +95,11 @@ func below(words []uint64, x, y []float32, limit float32) int {
 	}
 	return belowAVX2(words, x, y, limit)
 }
+
+func maskRows(masks []uint32, x, y, limits []float32) {
+	if active == portable {
+		maskRowsPortable(masks, x, y, limits)
+		return
+	}
+	maskRowsAVX2(masks, x, y, limits)
+}

@@ -18,3 +18,5 @@ func narrow(dst []float32, x []float64, shift, up, down, limit float64) {
 func below(words []uint64, x, y []float32, limit float32) int {
 	return belowPortable(words, x, y, limit)
 }
+
+func maskRows(masks []uint32, x, y, limits []float32) { maskRowsPortable(masks, x, y, limits) }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"unsafe"
 )
 
 type level int
@@ -44,11 +45,14 @@ func Name() string { return levelNames[active] }
 // Err reports a COOT_KERNEL setting that could not be honoured.
 func Err() error { return errChoice }
 
-// Resize returns s with length n, reusing its memory when it can. The contents
-// are arbitrary.
+// Resize returns s with length n, reusing its memory when it can. New memory
+// is zero; reused memory keeps what it held.
 func Resize[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, n)
+		s = make([]T, n)
+		if bytes := n * int(unsafe.Sizeof(s[0])); bytes >= 4<<20 {
+			useHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), bytes))
+		}
 	}
 	return s[:n]
 }

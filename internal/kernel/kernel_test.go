@@ -115,6 +115,13 @@ func TestScansMatchTwins(t *testing.T) {
 			if got := s.Below(x, y, limit); !slices.Equal(got, want) {
 				t.Fatalf("below: got %v, want %v", got, want)
 			}
+			masks, limits := make([]uint32, n/Lanes), noise[float32](rng, n/Lanes)
+			MaskRows(masks, x, y, limits)
+			for i := range x {
+				if got := masks[i/Lanes]>>(i%Lanes)&1 == 1; got != (x[i]+y[i%Lanes] < limits[i/Lanes]) {
+					t.Fatalf("mask bit %d of %d is %v", i, n, got)
+				}
+			}
 		}
 		return nil
 	})

@@ -8,6 +8,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// NewDense returns a zero matrix, on huge pages if it is large.
+func NewDense(rows, cols int) *mat.Dense {
+	return mat.NewDense(rows, cols, Resize[float64](nil, rows*cols))
+}
+
 // View returns the storage of m.
 func View(m *mat.Dense) Block[float64] {
 	raw := m.RawMatrix()
@@ -48,7 +53,7 @@ func RowMajor(ctx context.Context, m mat.Matrix, scratch *Block[float64]) Block[
 func Mul(ctx context.Context, a, b mat.Matrix) *mat.Dense {
 	rows, _ := a.Dims()
 	_, cols := b.Dims()
-	dst := mat.NewDense(rows, cols, nil)
+	dst := NewDense(rows, cols)
 	MulInto(ctx, dst, a, b)
 	return dst
 }

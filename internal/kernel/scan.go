@@ -49,17 +49,32 @@ func (s *Scanner) Below(x, y []float32, limit float32) []int32 {
 
 func belowPortable(words []uint64, x, y []float32, limit float32) (kept int) {
 	for start := 0; start+Lanes <= len(x); start += Lanes {
-		var mask uint64
-		group := (*[Lanes]float32)(y[start:])
-		for i, v := range (*[Lanes]float32)(x[start:]) {
-			if v+group[i] < limit {
-				mask |= 1 << i
-			}
-		}
-		if mask != 0 {
-			words[kept] = uint64(start)<<32 | mask
+		if mask := lessMask(x[start:], y[start:], limit); mask != 0 {
+			words[kept] = uint64(start)<<32 | uint64(mask)
 			kept++
 		}
 	}
 	return kept
+}
+
+// MaskRows takes x as rows of Lanes entries, and sets bit j of masks[i] to
+// whether x[i,j] + y[j] < limits[i].
+func MaskRows(masks []uint32, x, y, limits []float32) {
+	maskRows(masks, x[:len(masks)*Lanes], y[:Lanes], limits[:len(masks)])
+}
+
+func maskRowsPortable(masks []uint32, x, y, limits []float32) {
+	for i, limit := range limits {
+		masks[i] = lessMask(x[i*Lanes:], y, limit)
+	}
+}
+
+func lessMask(x, y []float32, limit float32) (mask uint32) {
+	y = y[:Lanes]
+	for j, v := range x[:Lanes] {
+		if v+y[j] < limit {
+			mask |= 1 << j
+		}
+	}
+	return mask
 }

@@ -3,7 +3,6 @@ package ot
 import (
 	"context"
 	"math"
-	"time"
 
 	"coot/internal/kernel"
 )
@@ -32,7 +31,7 @@ type seat struct {
 	owner int32
 }
 
-// seatRows splits the weights into equal parts, carrying remainders forward.
+// divide splits the weights into equal parts, carrying remainders forward.
 func (u *auction) divide(a, b []float64) {
 	n, m := len(a), len(b)
 	parts := n
@@ -41,7 +40,7 @@ func (u *auction) divide(a, b []float64) {
 	if !u.even && (!uniform || n < 4*m) {
 		parts = 3 * n
 	}
-	u.bidders, u.queue, u.next = make([]bidder, 0, parts), make([]int32, parts), make([]int32, parts)
+	u.bidders = kernel.Resize(u.bidders, parts)[:0]
 	var sum float64
 	for i, w := range a {
 		sum += w
@@ -55,7 +54,7 @@ func (u *auction) divide(a, b []float64) {
 		// Every column needs a seat, or it would have no price.
 		u.first[j+1] = min(max(u.first[j]+1, int32(sum*float64(parts)+0.5)), int32(parts-(m-1-j)))
 	}
-	u.seats, u.isStale = make([]seat, parts), make([]bool, n)
+	u.seats, u.isStale = kernel.Resize(u.seats, parts), make([]bool, n)
 }
 
 func isUniform(w []float64) bool {
@@ -71,22 +70,21 @@ func isUniform(w []float64) bool {
 // plan is already close enough for the simplex.
 func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []flow, lastCost []float64) ([]flow, error) {
 	u.list = s
-	if u.seats == nil {
+	if u.first == nil {
 		u.divide(a, b)
 	}
 	spacing, gap := u.spacing(), u.gap(last, lastCost)
-	tune.Gap = gap / spacing
-	if len(last) > 0 && gap < tune.Skip*spacing {
+	if len(last) > 0 && gap <= 0.1*spacing {
 		return nil, nil
 	}
-	for step := max(tune.Start*gap, tune.Final*spacing, smallestStep); ; step /= tune.Factor {
-		tune.Phases++
+	// The steps shrink to a share of the spacing. Rounded weights repay less care.
+	final := 0.02
+	if !u.even {
+		final = 0.3
+	}
+	for step := max(0.4*gap, 0.02*spacing, smallestStep); ; step /= 4 {
 		if err := u.phase(ctx, step); err != nil {
 			return nil, err
-		}
-		final := tune.Final
-		if !u.even {
-			final = 0.3
 		}
 		if step <= max(final*u.spacing(), smallestStep) {
 			break
@@ -165,7 +163,8 @@ func (u *auction) gap(plan []flow, cost []float64) float64 {
 	return sum / mass
 }
 
-// phase seats every bidder within step of its best choice.
+// phase seats bidders within step of their best choices. It leaves out the last
+// few, whose hunt for the last seats would take longer than all the rest.
 func (u *auction) phase(ctx context.Context, step float64) error {
 	s := u.list
 	for j, dual := range s.duals {
@@ -178,7 +177,7 @@ func (u *auction) phase(ctx context.Context, step float64) error {
 		u.bidders[k].col = none
 		u.queue = append(u.queue, int32(k))
 	}
-	tail := int(tune.Tail * float64(len(u.bidders)))
+	tail := len(u.bidders) / 1000
 	for len(u.queue) > tail {
 		u.waiting, u.stale = u.waiting[:0], u.stale[:0]
 		for len(u.queue) > 0 && len(u.queue)+len(u.waiting) > tail {
@@ -188,11 +187,7 @@ func (u *auction) phase(ctx context.Context, step float64) error {
 			}
 			u.queue, u.next = u.next, u.queue
 		}
-		t0 := time.Now()
 		s.scan(ctx, u.stale, false, nil)
-		tune.TScan += time.Since(t0)
-		tune.Batches++
-		tune.ARescans += len(u.stale)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -205,7 +200,6 @@ func (u *auction) phase(ctx context.Context, step float64) error {
 }
 
 func (u *auction) bid(k int32, step float64) {
-	tune.Bids++
 	s, p := u.list, &u.bidders[k]
 	col, first, second := u.best(p.row)
 	floor := s.floors[p.row]
@@ -224,9 +218,11 @@ func (u *auction) bid(k int32, step float64) {
 	offer := seat{seats[0].bid + max(min(second, floor)-first, 0) + step, k}
 	at := 0
 	for child := 1; child < len(seats); at, child = child, 2*child+1 {
-		if child+1 < len(seats) && seats[child+1].bid < seats[child].bid {
-			child++
+		var right int // Set apart so that it compiles without a branch.
+		if seats[min(child+1, len(seats)-1)].bid < seats[child].bid {
+			right = 1
 		}
+		child += right
 		if offer.bid <= seats[child].bid {
 			break
 		}

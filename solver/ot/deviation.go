@@ -44,7 +44,8 @@ func (c Cost) Deviation(ctx context.Context, a, b []float64) float64 {
 // thin picks a few hundred evenly spaced indices of positive weight.
 func thin(weights []float64) (indices []int, kept []float64) {
 	const most = 384
-	positive := newSide(append([]float64(nil), weights...))
+	var positive side
+	positive.keep(append([]float64(nil), weights...))
 	count := min(len(positive.index), most)
 	for k := range count {
 		at := k * len(positive.index) / count

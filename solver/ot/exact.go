@@ -1,64 +1,40 @@
 package ot
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
 	"coot/internal/kernel"
 )
 
-type Tuning struct {
-	Rank, Room, Batch, MinCols                          int
-	Near, Wide, Block, Start, Final, Factor, Skip, Tail float64
-	Keep                                                int
-	Visits, Pivots, Passes, Rescans, Priced             int
-	Bids, ARescans, Batches, Phases                     int
-	TBuild, TAuction, TScan, TSimplex                   time.Duration
-	Gap                                                 float64
-}
-
-var tune = Tuning{Keep: 2000, Rank: 12, Room: 24, Batch: 1 << 17, Block: 2, Near: 3, Wide: 2, Start: 0.15, Final: 0.02, Factor: 5, Skip: 0.2, Tail: 0.001, MinCols: 40}
-var Tune = &tune
-
-// exact solves unregularised transport. A good start comes from the last plan,
-// a sort or an auction; only the simplex decides that a plan is optimal.
+// exact solves unregularised transport. A good start comes from an earlier plan
+// or an auction; only the simplex decides that a plan is optimal.
 type exact struct {
-	masses           masses
-	support          []flow // The last plan.
-	costs, lastCosts []float64
-	flows            []flow
-	plans            pair[[]Entry]
-	list             shortlist
-	auction          auction
-	filler           filler
-	tree             tree
-	doubtful         []int32
-	active           []arc
-	tol              float64 // A reduced cost above −tol may be only rounding error.
-	order            []int32
+	masses         masses
+	support, flows []flow    // The last plan, and the one being built.
+	lastCosts      []float64 // Of the support's pairs, under the new cost.
+	startCosts     []float64
+	plans          pair[[]Entry]
+	order          []int32
+
+	simplex
+	auction auction
+	filler  filler
+	merged  merged
+	past    history
 }
 
 func (e *exact) solve(ctx context.Context, c *cost, a, b, duals []float64) (Result, error) {
 	if e.masses.total == 0 {
 		e.masses = newMasses(a, b)
 	}
-	e.flows = kernel.Resize(e.flows, c.n+c.m)[:0]
-	var cost float64
-	if c.u.Cols == 1 && c.offset.Cols == 0 {
-		cost = e.sortRankOne(c, duals)
-	} else {
-		var err error
-		if cost, err = e.runSimplex(ctx, c, a, b, duals); err != nil {
-			return Result{}, err
-		}
+	cost, err := e.update(ctx, c, a, b, duals)
+	if err != nil {
+		return Result{}, err
 	}
-	floats.AddConst(-kernel.Dot(duals, b), duals)
-	e.support, e.flows = e.flows, e.support
 	entries := kernel.Resize(e.plans.next, c.n+c.m)[:0]
 	for _, f := range e.support {
 		if !e.masses.crumb(f) {
@@ -69,12 +45,35 @@ func (e *exact) solve(ctx context.Context, c *cost, a, b, duals []float64) (Resu
 	return Result{Plan: Plan{rows: c.n, cols: c.m, entries: entries}, Cost: cost, Converged: true}, nil
 }
 
+// update replaces the support by an optimal plan for c, and returns its cost.
+func (e *exact) update(ctx context.Context, c *cost, a, b, duals []float64) (cost float64, err error) {
+	// On a narrow problem the whole product costs less than picking out entries.
+	narrow, factorsOnly := c.n*c.m < 256*(c.n+c.m), c.offset.Cols == 0
+	e.flows = kernel.Resize(e.flows, c.n+c.m)[:0]
+	switch {
+	case factorsOnly && c.u.Cols == 1:
+		cost = e.sortRankOne(c, duals)
+	case factorsOnly && !narrow && e.merged.find(c):
+		cost, err = e.solveMerged(ctx, c)
+	default:
+		if narrow && c.u.Cols > 0 {
+			c.materialise(ctx)
+		}
+		cost, err = e.runSimplex(ctx, c, a, b, duals)
+	}
+	if err == nil {
+		floats.AddConst(-kernel.Dot(duals, b), duals)
+		e.support, e.flows = e.flows, e.support
+	}
+	return cost, err
+}
+
 // sortRankOne solves the cost −u·vᵀ, whose best plan matches u and v in order.
 func (e *exact) sortRankOne(c *cost, duals []float64) (cost float64) {
 	e.order = kernel.Resize(e.order, c.n+c.m)
 	rows, cols := argsort(e.order[:c.n], c.u), argsort(e.order[c.n:], c.v)
 	e.filler.start(e.masses, e.flows)
-	e.filler.pourInOrder(rows, cols)
+	e.filler.pourInOrder(rows, cols, unlimited)
 	e.flows = e.filler.flows
 	last := e.flows[0].col
 	duals[last] = 0
@@ -83,7 +82,7 @@ func (e *exact) sortRankOne(c *cost, duals []float64) (cost float64) {
 		cost += float64(f.mass) / float64(e.masses.total) * entry
 		duals[f.col], last = duals[last]+entry-c.at(int(f.row), int(last)), f.col
 	}
-	slices.SortFunc(e.flows, func(x, y flow) int { return int(cmp.Or(x.row-y.row, x.col-y.col)) })
+	sortFlows(e.flows)
 	return cost
 }
 
@@ -106,39 +105,40 @@ func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) 
 	if limit := 4 * c.magnitude(); slices.Max(duals)-slices.Min(duals) > limit {
 		clear(duals)
 	}
-	t0 := time.Now()
+	start := e.past.closest(c, e.support, duals)
 	s.build(ctx, c, duals)
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	t1 := time.Now()
 	e.lastCosts = e.price(ctx, e.lastCosts, e.support)
-	start, costs := e.support, e.lastCosts
+	costs := e.lastCosts
+	if len(start) > 0 && &start[0] != &e.support[0] {
+		e.startCosts = e.price(ctx, e.startCosts, start)
+		costs = e.startCosts
+	}
+	const fewestBidders = 40 // Below this the simplex alone is faster.
 	var bids []flow
-	if c.m > 1 && c.n >= tune.MinCols {
+	if c.m > 1 && c.n >= fewestBidders {
 		if bids, err = e.auction.run(ctx, s, a, b, start, costs); err != nil {
 			return 0, err
 		}
 	}
 	if bids != nil || len(start) == 0 {
 		start = e.greedyPlan(bids)
-		e.costs = e.price(ctx, e.costs, start)
-		costs = e.costs
+		e.startCosts = e.price(ctx, e.startCosts, start)
+		costs = e.startCosts
 	}
-	t2 := time.Now()
 	e.tree.plant(c.n, c.m, start, costs, s.duals)
 	if err := e.optimise(ctx); err != nil {
 		return 0, err
 	}
-	tune.TBuild += t1.Sub(t0)
-	tune.TAuction += t2.Sub(t1)
-	tune.TSimplex += time.Since(t2)
 	floats.ScaleTo(duals, 1/s.scale, e.tree.duals)
 	e.flows, cost = e.tree.flows(e.flows[:0])
 	// Keeping a plan that ties for best is what lets a descent come to rest.
 	if e.lastIsOptimal() {
 		e.flows = append(e.flows[:0], e.support...)
 	}
+	e.past.add(c, e.flows, duals)
 	return cost / float64(e.masses.total) / s.scale, nil
 }
 
@@ -170,7 +170,7 @@ func (e *exact) greedyPlan(wanted []flow) []flow {
 	f, s := &e.filler, &e.list
 	f.start(e.masses, e.flows)
 	for _, w := range wanted {
-		f.pour(w.row, w.col)
+		f.pour(w.row, w.col, unlimited)
 	}
 	for _, i := range s.all {
 		for f.rows[i] > 0 {
@@ -183,10 +183,10 @@ func (e *exact) greedyPlan(wanted []flow) []flow {
 			if best == none {
 				break
 			}
-			f.pour(i, best)
+			f.pour(i, best, unlimited)
 		}
 	}
-	f.pourInOrder(s.all, s.all[:s.cost.m])
+	f.pourInOrder(s.all, s.all[:s.cost.m], unlimited)
 	e.flows = f.flows
 	return e.flows
 }

@@ -16,15 +16,14 @@ type side struct {
 	rowMajor, factors block
 }
 
-func newSide(weights []float64) side {
-	s := side{total: len(weights), index: make([]int, 0, len(weights)), weights: weights[:0]}
+func (s *side) keep(weights []float64) {
+	s.total, s.index, s.weights = len(weights), kernel.Resize(s.index, len(weights))[:0], weights[:0]
 	for i, w := range weights {
 		// Lighter weights vanish from any sum, and their products underflow.
 		if w > 1e-60 {
 			s.index, s.weights = append(s.index, i), append(s.weights, w)
 		}
 	}
-	return s
 }
 
 func (s *side) whole() bool { return len(s.index) == s.total }
@@ -58,13 +57,13 @@ type layout struct {
 	rowMajor, offset block
 }
 
-// newLayout takes over a and b.
-func newLayout(a, b []float64) layout {
-	rows, cols := newSide(a), newSide(b)
-	if len(rows.index) < len(cols.index) {
-		return layout{rows: cols, cols: rows, flipped: true}
+// arrange takes over a and b.
+func (l *layout) arrange(a, b []float64) {
+	l.rows.keep(a)
+	l.cols.keep(b)
+	if l.flipped = len(l.rows.index) < len(l.cols.index); l.flipped {
+		l.rows, l.cols = l.cols, l.rows
 	}
-	return layout{rows: rows, cols: cols}
 }
 
 func (l *layout) load(ctx context.Context, from Cost, c *cost) error {

@@ -45,6 +45,17 @@ type flow struct {
 	mass     int64
 }
 
+func sortFlows(flows []flow) {
+	slices.SortFunc(flows, func(x, y flow) int {
+		if x.row != y.row {
+			return int(x.row - y.row)
+		}
+		return int(x.col - y.col)
+	})
+}
+
+const unlimited = math.MaxInt64
+
 // filler builds a plan greedily. Each step uses up a row or a column, so the
 // flows form a forest.
 type filler struct {
@@ -56,24 +67,30 @@ func (f *filler) start(m masses, flows []flow) {
 	f.rows, f.cols, f.flows = append(f.rows[:0], m.rows...), append(f.cols[:0], m.cols...), flows[:0]
 }
 
-func (f *filler) pour(i, j int32) {
-	if mass := min(f.rows[i], f.cols[j]); mass > 0 {
+// pour moves as much as it can from i to j, up to most, and returns the amount.
+func (f *filler) pour(i, j int32, most int64) int64 {
+	mass := min(f.rows[i], f.cols[j], most)
+	if mass > 0 {
 		f.rows[i] -= mass
 		f.cols[j] -= mass
 		f.flows = append(f.flows, flow{i, j, mass})
 	}
+	return mass
 }
 
-// pourInOrder places all remaining mass, taking rows and columns in turn.
-func (f *filler) pourInOrder(rows, cols []int32) {
-	for len(rows) > 0 && len(cols) > 0 {
-		f.pour(rows[0], cols[0])
+// pourInOrder moves up to most, taking rows and columns in turn, and returns
+// those that it has not finished with.
+func (f *filler) pourInOrder(rows, cols []int32, most int64) (rowsLeft, colsLeft []int32) {
+	for len(rows) > 0 && len(cols) > 0 && most > 0 {
+		most -= f.pour(rows[0], cols[0], most)
 		if f.rows[rows[0]] == 0 {
 			rows = rows[1:]
-		} else {
+		}
+		if f.cols[cols[0]] == 0 {
 			cols = cols[1:]
 		}
 	}
+	return rows, cols
 }
 
 // share converts a flow back to a fraction, exactly where it is a whole weight.

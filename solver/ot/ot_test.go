@@ -169,10 +169,22 @@ func TestExactHasDualCertificate(t *testing.T) {
 	drift(t, [][3]int{{1, 1, 2}, {1, 9, 2}, {7, 7, 3}, {30, 45, 1}, {5, 500, 3}, {90, 30, 4}, {200, 200, 2}, {141, 282, 20}, {257, 190, 6}}, checkExact)
 }
 
-func TestExactWithoutStoringTheCost(t *testing.T) {
+func TestExactFromFactorsAlone(t *testing.T) {
 	defer func(limit int) { mostStored = limit }(mostStored)
-	mostStored = 0
-	drift(t, [][3]int{{180, 180, 5}, {150, 221, 3}}, checkExact)
+	for _, tc := range []struct {
+		kind               string
+		n, m, rank, stored int
+	}{{"gaussian", 520, 520, 12, 0}, {"gaussian", 600, 530, 30, mostStored}, {"heavy", 530, 560, 5, 0},
+		{"ties", 530, 600, 4, mostStored}, {"ties", 520, 520, 14, 0}, {"constant", 520, 520, 3, mostStored}} {
+		mostStored = tc.stored
+		rng := rand.New(rand.NewPCG(6, 6))
+		a, b := Uniform(tc.n), Uniform(tc.m)
+		s, _ := NewSolver(a, b)
+		c := Cost{U: randomMatrix(rng, tc.n, tc.rank, entryKinds[tc.kind]), V: randomMatrix(rng, tc.m, tc.rank, entryKinds[tc.kind])}
+		checkExact(t, s, a, b, c)
+		c.Offset = randomMatrix(rng, tc.n, tc.m, entryKinds["ties"])
+		checkExact(t, s, a, b, c)
+	}
 }
 
 // checkGibbsForm tests the optimality condition of entropic transport: ε·ln P + C
@@ -342,5 +354,29 @@ func TestDeviationIgnoresRowAndColumnTerms(t *testing.T) {
 	c := Cost{U: u, V: v, Offset: mat.NewDense(3, 2, []float64{5, 7, 105, 107, 0, 0})}
 	if got := c.Deviation(t.Context(), []float64{0.5, 0.5, 0}, Uniform(2)); math.Abs(got-3) > 1e-12 {
 		t.Errorf("got %v, want the product of the factors' deviations, 3", got)
+	}
+}
+
+func TestRevisitedCostsStayOptimal(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	a, b := Uniform(400), Uniform(7)
+	s, _ := NewSolver(a, b)
+	u := randomMatrix(rng, 400, 3, entryKinds["gaussian"])
+	views := []*mat.Dense{randomMatrix(rng, 7, 3, entryKinds["gaussian"]), randomMatrix(rng, 7, 3, entryKinds["gaussian"])}
+	var carrier Carrier
+	carried := mat.NewDense(7, 3, nil)
+	for step := range 40 {
+		v := views[step/3%2]
+		v.Set(step%7, 0, v.At(step%7, 0)+0.1*rng.NormFloat64())
+		res, err := s.Solve(t.Context(), Cost{U: u, V: v}, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		checkOptimal(t, res.Plan, a, b, Cost{U: u, V: v}.Dense(t.Context()))
+		var want mat.Dense
+		want.Mul(res.Plan.Dense().T(), u)
+		if carrier.MulInto(t.Context(), carried, res.Plan.Transpose(), u); !mat.EqualApprox(carried, &want, 1e-14) {
+			t.Fatalf("step %d: the carried product drifted", step)
+		}
 	}
 }

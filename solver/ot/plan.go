@@ -162,7 +162,9 @@ func (p Plan) Dense() *mat.Dense {
 func (p Plan) Clone() Plan {
 	p.entries = slices.Clone(p.entries)
 	if p.dense != nil {
-		p.dense = mat.DenseCopyOf(p.dense)
+		dense := kernel.NewDense(p.rows, p.cols)
+		dense.Copy(p.dense)
+		p.dense = dense
 	}
 	return p
 }

@@ -47,7 +47,7 @@ func (r *rough) factored() bool { return r.cost.full.Cols == 0 && r.cost.u.Cols 
 func (r *rough) load(ctx context.Context, c *cost) {
 	r.cost, r.scale, r.blur = c, inversePowerOfTwo(c.magnitude()), 2*slop
 	r.width = (c.m + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes
-	r.whole = r.factored() && c.n*r.width <= mostStored || !r.factored()
+	r.whole = c.n*r.width <= mostStored || !r.factored() || c.m <= 256
 	if r.whole {
 		r.stored.Reshape(c.n, r.width)
 	}

@@ -42,14 +42,30 @@ func (s *shortlist) list(i int32) []candidate {
 	return s.candidates[int(i)*s.room:][:s.counts[i]]
 }
 
+// complete reports whether every column is listed, in order.
+func (s *shortlist) complete() bool { return s.room == s.cost.m }
+
+// setPrices brings the prices in line with the given duals.
+func (s *shortlist) setPrices(duals []float64) {
+	kernel.Narrow(s.prices[:len(duals)], duals, 0, -1, slop, math.Inf(1))
+}
+
+// above returns a limit that no rough sum reaches if its exact value is below level.
+func above(level float64) float32 { return float32(level + slop*math.Abs(level) + 1e-37) }
+
 // build lists every row of c afresh. duals are in the cost's own units.
 func (s *shortlist) build(ctx context.Context, c *cost, duals []float64) {
 	s.load(ctx, c)
-	s.rank, s.room = tune.Rank, tune.Room
-	if !s.whole {
+	switch {
+	case c.m <= kernel.Lanes:
+		s.rank, s.room = c.m, c.m
+	case c.m <= 256:
+		s.rank, s.room = 8, 16
+	case s.whole:
+		s.rank, s.room = 12, 24
+	default:
 		s.rank, s.room = 24, 64 // Scans are dearer, so make each go further.
 	}
-	s.room = min(s.room, c.m)
 	s.candidates, s.costs = kernel.Resize(s.candidates, c.n*s.room), kernel.Resize(s.costs, c.n*s.room)
 	s.counts, s.floors = kernel.Resize(s.counts, c.n), kernel.Resize(s.floors, c.n)
 	s.duals, s.prices = kernel.Resize(s.duals, c.m), kernel.Resize(s.prices, s.width)
@@ -87,8 +103,8 @@ func (s *shortlist) scan(ctx context.Context, rows []int32, first bool, after fu
 	if len(rows) == 0 {
 		return
 	}
-	kernel.Narrow(s.prices[:len(s.duals)], s.duals, 0, -1, slop, math.Inf(1))
-	compute, batch := first || !s.whole, max(8, tune.Batch/(s.width+512))
+	s.setPrices(s.duals)
+	compute, batch := first || !s.whole, max(8, 1<<18/(s.width+128))
 	if compute && s.factored() {
 		batch = 48
 		if !s.whole {
@@ -121,7 +137,7 @@ func (s *shortlist) scan(ctx context.Context, rows []int32, first bool, after fu
 func (s *shortlist) relist(i int32, row []float32, sc *scanner) {
 	list := s.candidates[int(i)*s.room:][:0]
 	s.floors[i] = math.Inf(1)
-	if s.room == s.cost.m {
+	if s.complete() {
 		for j, bound := range row[:s.room] {
 			list = append(list, candidate{int32(j), bound})
 		}
@@ -177,10 +193,9 @@ func (s *shortlist) exactAt(i int32, k int) float64 {
 // settle is for a row with more near-ties than its list can hold. It evaluates
 // every column that could lie below level and lists the best of those that do.
 func (s *shortlist) settle(i int32, row []float32, sc *scanner, level float64) (improves bool) {
-	limit := math.Nextafter32(float32(level+slop*math.Abs(level)), float32(math.Inf(1)))
 	list, costs := s.candidates[int(i)*s.room:][:s.room], s.costs[int(i)*s.room:][:s.room]
 	floor, found := level+slop/2*math.Abs(level), 0
-	for _, j := range sc.Below(row, s.prices, limit) {
+	for _, j := range sc.Below(row, s.prices, above(level)) {
 		exact := s.exact(i, j)
 		reduced := exact - s.duals[j]
 		floor = min(floor, reduced)

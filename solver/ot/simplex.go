@@ -3,33 +3,45 @@ package ot
 import (
 	"context"
 	"math"
+	"math/bits"
 	"sync/atomic"
+
+	"coot/internal/kernel"
 )
+
+// simplex is the network simplex method, priced on a shortlist.
+type simplex struct {
+	tree     tree
+	list     shortlist
+	tol      float64 // A reduced cost above −tol may be only rounding error.
+	active   []arc
+	doubtful []int32
+	levels   []float32
+	masks    []uint32
+}
 
 // optimise pivots until no pair at all has a negative reduced cost: first on
 // the shortlist, then on whatever a scan of the doubtful rows turns up.
-func (e *exact) optimise(ctx context.Context) error {
-	t, s := &e.tree, &e.list
+func (x *simplex) optimise(ctx context.Context) error {
+	t, s := &x.tree, &x.list
 	for {
-		if err := e.pivotOnShortlist(ctx); err != nil {
+		if err := x.pivotOnShortlist(ctx); err != nil {
 			return err
 		}
 		// Twice the pivots' tolerance, so that anything found here will enter.
-		tol := 2 * e.tol
+		tol := 2 * x.tol
 		s.moveDuals(t.duals)
-		doubtful := e.doubtful[:0]
+		doubtful := x.doubtful[:0]
 		for i, floor := range s.floors {
 			if floor < t.rowDual(int32(i))-tol {
 				doubtful = append(doubtful, int32(i))
 			}
 		}
-		e.doubtful = doubtful
-		tune.Passes++
-		tune.Rescans += len(doubtful)
+		x.doubtful = doubtful
 		var improvable atomic.Bool
 		s.scan(ctx, doubtful, false, func(i int32, row []float32, sc *scanner) {
 			level := t.rowDual(i) - tol
-			if e.improves(i, tol) || s.floors[i] < level && s.settle(i, row, sc, level) {
+			if x.improves(i, tol) || s.floors[i] < level && s.settle(i, row, sc, level) {
 				improvable.Store(true)
 			}
 		})
@@ -48,16 +60,16 @@ type arc struct {
 
 // pivotOnShortlist pivots until no listed pair improves the plan. Most are far
 // from doing so, so it works on the closest and checks the rest now and then.
-func (e *exact) pivotOnShortlist(ctx context.Context) error {
-	e.tol = e.tree.tolerance()
+func (x *simplex) pivotOnShortlist(ctx context.Context) error {
+	x.tol = x.tree.tolerance()
 	for {
-		all := e.activate()
-		pivoted, err := e.pivotOnActive(ctx)
+		all := x.activate()
+		pivoted, err := x.pivotOnActive(ctx)
 		if !pivoted || err != nil {
 			return err
 		}
-		used := e.tol
-		if e.tol = e.tree.tolerance(); all && used < 2*e.tol {
+		used := x.tol
+		if x.tol = x.tree.tolerance(); all && used < 2*x.tol {
 			return nil
 		}
 	}
@@ -65,38 +77,59 @@ func (e *exact) pivotOnShortlist(ctx context.Context) error {
 
 // activate collects every listed pair whose reduced cost may be negative, and
 // the next closest. It reports whether that was all of them.
-func (e *exact) activate() (all bool) {
-	t, s := &e.tree, &e.list
-	limit := e.activeLimit()
-	active, duals := e.active[:0], t.duals
-	if active == nil {
-		active = make([]arc, 0, min(len(s.candidates), 6*len(s.all)+tune.Keep))
-	}
-	for _, i := range s.all {
-		list, level := s.list(i), t.rowDual(i)+limit
-		home := t.nodes[t.m+i].parent
-		if math.IsInf(limit, 1) {
-			home = none // Keep it for when the row has moved on.
+func (x *simplex) activate() (all bool) {
+	t, s := &x.tree, &x.list
+	limit := x.activeLimit()
+	all, active := math.IsInf(limit, 1), x.active[:0]
+	rows := t.nodes[t.m:t.root]
+	if s.complete() {
+		x.levels, x.masks = kernel.Resize(x.levels, len(rows)), kernel.Resize(x.masks, len(rows))
+		for i := range x.levels {
+			x.levels[i] = above(t.rowDual(int32(i)) + limit)
 		}
-		for k, c := range list {
-			if bound := float64(c.bound); bound-duals[c.col] < level && c.col != home {
-				active = append(active, arc{i, c.col, int32(k), bound})
+		s.setPrices(t.duals)
+		kernel.MaskRows(x.masks, s.stored.Data, s.prices, x.levels)
+	}
+	for i := range int32(len(rows)) {
+		var mask uint64
+		home := rows[i].parent
+		if !s.complete() {
+			mask = under(s.list(i), t.duals, t.rowDual(i)+limit)
+		} else if mask = uint64(x.masks[i]); !all {
+			mask &^= 1 << (home & 63)
+		}
+		for ; mask != 0; mask &= mask - 1 {
+			k := bits.TrailingZeros64(mask)
+			if c := s.list(i)[k]; c.col != home || all {
+				active = append(active, arc{i, c.col, int32(k), float64(c.bound)})
 			}
 		}
 	}
-	e.active = active
-	return math.IsInf(limit, 1)
+	x.active = active
+	return all
+}
+
+// under marks the candidates whose bound less dual is below level. Inlining it
+// would push its loop out of registers.
+//
+//go:noinline
+func under(list []candidate, duals []float64, level float64) (mask uint64) {
+	for _, c := range list {
+		mask = mask>>1 | math.Float64bits(float64(c.bound)-duals[c.col]-level)&(1<<63)
+	}
+	return mask >> (64 - len(list))
 }
 
 // activeLimit is a reduced cost below which lie, going by a sample of rows, the
 // negative ones, as many again, and a few per column.
-func (e *exact) activeLimit() float64 {
-	t, s := &e.tree, &e.list
-	if len(s.candidates) < tune.Keep {
+func (x *simplex) activeLimit() float64 {
+	t, s := &x.tree, &x.list
+	const few = 500
+	if len(s.candidates) < few {
 		return math.Inf(1)
 	}
 	var byExponent [64]int
-	negative, stride := 0, 1+len(s.all)/128
+	negative, stride := 0, 1+len(s.all)/48
 	for i := int32(0); int(i) < len(s.all); i += int32(stride) {
 		dual, home := t.rowDual(i), t.nodes[t.m+i].parent
 		for _, c := range s.list(i) {
@@ -107,7 +140,7 @@ func (e *exact) activeLimit() float64 {
 			}
 		}
 	}
-	wanted := int(tune.Near*float64(t.m))/stride + int(tune.Wide*float64(negative))/2 + 4
+	wanted := 4*int(t.m)/stride + 3*negative/2 + 4
 	for k, count := range byExponent {
 		if wanted -= count; wanted <= 0 {
 			return math.Ldexp(1, k-55)
@@ -118,26 +151,25 @@ func (e *exact) activeLimit() float64 {
 
 // pivotOnActive goes round the active pairs, entering the best of each block,
 // until a whole lap finds none.
-func (e *exact) pivotOnActive(ctx context.Context) (pivoted bool, err error) {
-	t, active := &e.tree, e.active
-	block := 8 + int(math.Sqrt(float64(t.m))*tune.Block)
+func (x *simplex) pivotOnActive(ctx context.Context) (pivoted bool, err error) {
+	t, active := &x.tree, x.active
+	block := 8 + int(3*math.Sqrt(float64(t.m)))
 	for at, quiet, pivots := 0, 0, 0; quiet < len(active); {
 		part := active[at:min(at+block, len(active))]
 		if at += len(part); at == len(active) {
 			at = 0
 		}
-		tune.Priced += len(part)
-		best := e.mostNegative(part)
+		best := x.mostNegative(part)
 		if best == nil {
 			quiet += len(part)
 			continue
 		}
-		if quiet = 0; e.refine(best) >= -e.tol {
+		if quiet = 0; x.refine(best) >= -x.tol {
 			continue
 		}
 		t.pivot(best.row, best.col, best.cost)
 		if pivoted, pivots = true, pivots+1; pivots%len(t.nodes) == 0 {
-			e.tol = max(e.tol, t.tolerance()) // The duals may have outgrown it.
+			x.tol = max(x.tol, t.tolerance()) // The duals may have outgrown it.
 		}
 		if pivots%1024 == 0 && ctx.Err() != nil {
 			break
@@ -148,8 +180,8 @@ func (e *exact) pivotOnActive(ctx context.Context) (pivoted bool, err error) {
 
 // mostNegative trusts a bound that is clearly negative, so that only the pair
 // chosen needs its exact cost.
-func (e *exact) mostNegative(arcs []arc) (best *arc) {
-	least, duals, rows := -e.tol, e.tree.duals, e.tree.nodes[e.tree.m:]
+func (x *simplex) mostNegative(arcs []arc) (best *arc) {
+	least, duals, rows := -x.tol, x.tree.duals, x.tree.nodes[x.tree.m:]
 	for k := range arcs {
 		a := &arcs[k]
 		row := &rows[a.row]
@@ -157,8 +189,8 @@ func (e *exact) mostNegative(arcs []arc) (best *arc) {
 		if reduced >= least {
 			continue
 		}
-		if a.place != none && reduced > -e.list.blur {
-			if reduced = e.refine(a); reduced >= least {
+		if a.place != none && reduced > -x.list.blur {
+			if reduced = x.refine(a); reduced >= least {
 				continue
 			}
 		}
@@ -168,17 +200,17 @@ func (e *exact) mostNegative(arcs []arc) (best *arc) {
 }
 
 // refine gives a its exact cost and returns its reduced cost.
-func (e *exact) refine(a *arc) float64 {
+func (x *simplex) refine(a *arc) float64 {
 	if a.place != none {
-		a.cost, a.place = e.listedCost(a.row, int(a.place)), none
+		a.cost, a.place = x.listedCost(a.row, int(a.place)), none
 	}
-	return (a.cost - e.tree.duals[a.col]) - e.tree.rowDual(a.row)
+	return (a.cost - x.tree.duals[a.col]) - x.tree.rowDual(a.row)
 }
 
 // listedCost returns the exact cost of row i's k-th listed pair, from the basis
 // if it is there.
-func (e *exact) listedCost(i int32, k int) float64 {
-	t, s := &e.tree, &e.list
+func (x *simplex) listedCost(i int32, k int) float64 {
+	t, s := &x.tree, &x.list
 	row, j := t.m+i, s.list(i)[k].col
 	switch {
 	case t.nodes[row].parent == j:
@@ -190,10 +222,10 @@ func (e *exact) listedCost(i int32, k int) float64 {
 }
 
 // improves reports whether a listed pair of row i has a reduced cost below −tol.
-func (e *exact) improves(i int32, tol float64) bool {
-	duals, level := e.tree.duals, e.tree.rowDual(i)-tol
-	for k, c := range e.list.list(i) {
-		if g := duals[c.col]; float64(c.bound)-g < level && e.listedCost(i, k)-g < level {
+func (x *simplex) improves(i int32, tol float64) bool {
+	duals, level := x.tree.duals, x.tree.rowDual(i)-tol
+	for k, c := range x.list.list(i) {
+		if g := duals[c.col]; float64(c.bound)-g < level && x.listedCost(i, k)-g < level {
 			return true
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,7 +41,10 @@ func Solve(ctx context.Context, a, b []float64, c Cost, eps float64) (Result, er
 	if err != nil {
 		return Result{}, err
 	}
-	return s.Solve(ctx, c, eps)
+	defer s.Close()
+	res, err := s.Solve(ctx, c, eps)
+	res.Plan = res.Plan.Clone()
+	return res, err
 }
 
 // Solver solves a run of problems with the same weights, starting each from the
@@ -67,9 +71,24 @@ func NewSolver(a, b []float64) (*Solver, error) {
 	if b, err = Weights("the column weights", b, len(b)); err != nil {
 		return nil, err
 	}
-	s := &Solver{layout: newLayout(a, b)}
-	s.duals = make([]float64, len(s.layout.cols.weights))
+	s := spares.Get().(*Solver)
+	s.layout.arrange(a, b)
+	s.duals = kernel.Resize(s.duals, len(s.layout.cols.weights))
+	s.Reset()
 	return s, nil
+}
+
+// spares holds closed Solvers. Allocation is a large part of a small solve.
+var spares = sync.Pool{New: func() any { return new(Solver) }}
+
+// Close lets a later Solver reuse the memory of s. It is optional, and ends the
+// life of s and of every plan that s returned.
+func (s *Solver) Close() {
+	const small = 1 << 18
+	if s.layout.rows.total*s.layout.cols.total <= small {
+		s.Tol, s.allowed, s.exact.masses.total, s.exact.auction.first = 0, nil, 0, nil
+		spares.Put(s)
+	}
 }
 
 // Uniform returns n equal weights that sum to one.
@@ -109,7 +128,7 @@ func Weights(name string, w []float64, n int) ([]float64, error) {
 // Reset forgets earlier answers, so that the next solve does not depend on them.
 func (s *Solver) Reset() {
 	clear(s.duals)
-	s.exact.support = s.exact.support[:0]
+	s.exact.support, s.exact.past, s.exact.merged = s.exact.support[:0], history{}, merged{}
 }
 
 // Solve returns the optimal plan for c and eps. Among tied exact plans it
@@ -163,11 +182,6 @@ func (s *Solver) solveCapped(ctx context.Context, eps float64) (Result, error) {
 		}
 		c.materialise(ctx)
 		return s.scaling.solve(ctx, c, a, b, s.duals, eps, cmp.Or(s.Tol, DefaultTol))
-	}
-	// On a narrow problem the whole product costs less than picking out entries.
-	const narrow = 256
-	if c.u.Cols > 1 && c.n*c.m < narrow*(c.n+c.m) {
-		c.materialise(ctx)
 	}
 	return s.exact.solve(ctx, c, a, b, s.duals)
 }

@@ -21,13 +21,13 @@ type node struct {
 // any cost, so the parts keep the duals they came with.
 //
 // Every row has flow to its parent. That makes the tree strongly feasible, which
-// rules out cycling on ties. Rows store no dual or depth, and a row with no
-// children is not even in its parent's list, so updates skip it.
+// rules out cycling on ties. A row's dual follows from its parent's, and a row
+// with no children is not in its parent's list, so updates skip it.
 type tree struct {
 	m, root int32
 	nodes   []node
-	duals   []float64 // Per column.
-	depth   []int32   // Per column.
+	duals   []float64 // Per column; spread uses the capacity beyond for rows.
+	depth   []int32   // Valid for columns.
 	queue   []int32
 	first   []int32 // Scratch for plant.
 	links   []int32
@@ -43,8 +43,8 @@ func (t *tree) rowDual(i int32) float64 {
 func (t *tree) plant(n, m int, flows []flow, costs, duals []float64) {
 	t.m, t.root = int32(m), int32(n+m)
 	t.nodes, t.first = kernel.Resize(t.nodes, n+m+1), kernel.Resize(t.first, n+m+1)
-	t.duals, t.depth, t.links = kernel.Resize(t.duals, m), kernel.Resize(t.depth, m), kernel.Resize(t.links, 2*len(flows))
-	t.queue = kernel.Resize(t.queue, n+m)
+	t.duals, t.depth, t.links = kernel.Resize(t.duals, n+m+1)[:m], kernel.Resize(t.depth, n+m+1), kernel.Resize(t.links, 2*len(flows))
+	t.queue = kernel.Resize(t.queue, n+m+2)
 	for v := range t.nodes {
 		t.nodes[v], t.first[v] = node{parent: none, child: none}, none
 	}
@@ -71,7 +71,7 @@ func (t *tree) plant(n, m int, flows []flow, costs, duals []float64) {
 				}
 			}
 		}
-		t.duals[top], t.depth[top], t.queue = duals[top], 1, queue
+		t.duals[top], t.depth[top] = duals[top], 1
 		t.spread(top)
 	}
 }
@@ -124,20 +124,20 @@ func (t *tree) detach(v int32) {
 // spread derives the duals and depths below column top. Deriving them from the
 // costs, not shifting them, keeps rounding error from building up.
 func (t *tree) spread(top int32) {
-	nodes, queue := t.nodes, append(t.queue[:0], top)
-	for next := 0; next < len(queue); next++ {
-		col := queue[next]
-		dual, depth := t.duals[col], t.depth[col]+2
-		for row := nodes[col].child; row != none; row = nodes[row].next {
-			rowDual := nodes[row].cost - dual
-			for j := nodes[row].child; j != none; j = nodes[j].next {
-				t.duals[j], t.depth[j] = nodes[j].cost-rowDual, depth
-				queue = append(queue, j)
-			}
-		}
+	nodes, duals, depth, queue := t.nodes, t.duals[:len(t.nodes)], t.depth, t.queue[:len(t.nodes)+1]
+	queue[0] = nodes[top].child
+	end := 1 + int(queue[0]>>31)
+	for next := 0; next < end; next++ {
+		v := queue[next]
+		n := &nodes[v]
+		duals[v], depth[v] = n.cost-duals[n.parent], depth[n.parent]+1
+		// A link is always written and kept only if it is not none: the tree's
+		// shape would defeat branch prediction.
+		queue[end] = n.child
+		end += 1 + int(n.child>>31)
+		queue[end] = n.next
+		end += 1 + int(n.next>>31)
 	}
-	tune.Visits += len(queue)
-	t.queue = queue
 }
 
 // place sets column j's dual and depth from its parent row, and all below it.
@@ -149,7 +149,6 @@ func (t *tree) place(j int32) {
 
 // pivot brings the pair (i, j) into the basis and pushes flow round its cycle.
 func (t *tree) pivot(i, j int32, cost float64) {
-	tune.Pivots++
 	nodes, row := t.nodes, t.m+i
 	// Flow falls on rows above i and on columns above j. Of equal bottlenecks,
 	// the first met going round from the apex leaves.

@@ -38,6 +38,7 @@ func main() {
 	narrow()
 	cutoff()
 	below()
+	maskRows()
 	build.Generate()
 }
 

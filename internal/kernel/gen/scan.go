@@ -11,11 +11,11 @@ const (
 	lessThan = operand.U8(1)
 )
 
-func sums(c cursor, x, y reg.Register) (s [4]reg.VecVirtual) {
+func sums(x, y operand.Mem) (s [4]reg.VecVirtual) {
 	for v := range s {
 		s[v] = build.YMM()
-		build.VMOVUPS(c.at(x, 4, 32*v), s[v])
-		build.VADDPS(c.at(y, 4, 32*v), s[v], s[v])
+		build.VMOVUPS(x.Offset(32*v), s[v])
+		build.VADDPS(y.Offset(32*v), s[v], s[v])
 	}
 	return s
 }
@@ -24,9 +24,9 @@ func sums(c cursor, x, y reg.Register) (s [4]reg.VecVirtual) {
 func cutoff() {
 	begin("cutoffAVX2", "func(x, y []float32, rank uint32) float32")
 	x, y, c := base("x"), base("y"), newCursor(length("x"))
-	mins := sums(c, x, y)
+	mins := sums(c.at(x, 4, 0), c.at(y, 4, 0))
 	c.by(lanes, "scan", func() {
-		for v, s := range sums(c, x, y) {
+		for v, s := range sums(c.at(x, 4, 0), c.at(y, 4, 0)) {
 			build.VMINPS(s, mins[v], mins[v])
 		}
 	})
@@ -63,20 +63,12 @@ func cutoff() {
 	build.RET()
 }
 
-// below always writes the next word and only keeps it if it has a hit.
-func below() {
-	order := build.GLOBL("unpackOrder", build.RODATA|build.NOPTR)
-	for i, from := range []uint32{0, 4, 1, 5, 2, 6, 3, 7} {
-		build.DATA(4*i, operand.U32(from))
-	}
-	begin("belowAVX2", "func(words []uint64, x, y []float32, limit float32) int")
-	words, x, y, c := base("words"), base("x"), base("y"), newCursor(length("x"))
-	limit, unpack, kept := build.YMM(), build.YMM(), build.GP64()
-	build.VBROADCASTSS(address("limit"), limit)
-	build.VMOVDQU(order, unpack)
-	build.XORQ(kept, kept)
-	c.by(lanes, "scan", func() {
-		s := sums(c, x, y)
+// lessMask returns a function that packs the comparisons of 32 sums with a
+// limit into a bit mask.
+func lessMask() func(s [4]reg.VecVirtual, limit reg.VecVirtual) reg.Register {
+	unpack := build.YMM()
+	build.VPMOVZXBD(constant("unpackOrder", 0x0703060205010400), unpack)
+	return func(s [4]reg.VecVirtual, limit reg.VecVirtual) reg.Register {
 		for _, v := range s {
 			build.VCMPPS(lessThan, limit, v, v)
 		}
@@ -84,13 +76,39 @@ func below() {
 		build.VPACKSSDW(s[3], s[2], s[2])
 		build.VPACKSSWB(s[2], s[0], s[0])
 		build.VPERMD(s[0], unpack, s[0])
-		mask, word := build.GP32(), operand.Mem{Base: words, Index: kept, Scale: 8}
+		mask := build.GP32()
 		build.VPMOVMSKB(s[0], mask)
+		return mask
+	}
+}
+
+// below always writes the next word and only keeps it if it has a hit.
+func below() {
+	begin("belowAVX2", "func(words []uint64, x, y []float32, limit float32) int")
+	words, x, y, c := base("words"), base("x"), base("y"), newCursor(length("x"))
+	limit, kept, less := build.YMM(), build.GP64(), lessMask()
+	build.VBROADCASTSS(address("limit"), limit)
+	build.XORQ(kept, kept)
+	c.by(lanes, "scan", func() {
+		mask, word := less(sums(c.at(x, 4, 0), c.at(y, 4, 0)), limit), operand.Mem{Base: words, Index: kept, Scale: 8}
 		build.MOVL(mask, word)
 		build.MOVL(c.i.(reg.GPVirtual).As32(), word.Offset(4))
 		build.NEGL(mask)
 		build.ADCQ(operand.U8(0), kept)
 	})
 	build.Store(kept, build.ReturnIndex(0))
+	finish()
+}
+
+func maskRows() {
+	begin("maskRowsAVX2", "func(masks []uint32, x, y, limits []float32)")
+	masks, x, y, limits := base("masks"), base("x"), base("y"), base("limits")
+	c, less := newCursor(length("masks")), lessMask()
+	c.by(1, "row", func() {
+		limit := build.YMM()
+		build.VBROADCASTSS(c.at(limits, 4, 0), limit)
+		build.MOVL(less(sums(operand.Mem{Base: x}, operand.Mem{Base: y}), limit), c.at(masks, 4, 0))
+		build.ADDQ(operand.U32(4*lanes), x)
+	})
 	finish()
 }
