@@ -91,10 +91,10 @@ func (b *batch) submit(ctx context.Context, configs []string, count int, sbatchO
 	}
 	self, selfErr := os.Executable()
 	logs, logsErr := filepath.Abs(b.shardsDir())
-	if err := errors.Join(selfErr, logsErr); err != nil {
+	here, hereErr := os.Getwd()
+	if err := errors.Join(selfErr, logsErr, hereErr); err != nil {
 		return err
 	}
-	// Jobs start in this folder and with this environment, so relative paths hold.
 	args := slices.Concat(configs, b.overrideArgs())
 	if b.out != "" {
 		args = append(args, "--out", b.out)
@@ -104,7 +104,7 @@ func (b *batch) submit(ctx context.Context, configs []string, count int, sbatchO
 		task = append(task, "--no-cache")
 	}
 	merge := slices.Concat([]string{self, "merge"}, args, []string{"--shards", strconv.Itoa(count)})
-	queue := slurm.Submitter{Name: "coot-" + b.plans[0].Name, LogDir: logs, Options: sbatchOptions, Stderr: b.stderr}
+	queue := slurm.Submitter{Name: "coot-" + b.plans[0].Name, Dir: here, LogDir: logs, Options: sbatchOptions, Stderr: b.stderr}
 	array, err := queue.Array(ctx, task, pending, count)
 	if err != nil {
 		return err

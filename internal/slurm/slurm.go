@@ -16,6 +16,7 @@ import (
 // Submitter holds what all the jobs of one submission share.
 type Submitter struct {
 	Name    string    // The jobs' name in the queue.
+	Dir     string    // Where they run.
 	LogDir  string    // Where their output goes; it must exist.
 	Options []string  // The user's own sbatch options, which win over the name and logs.
 	Stderr  io.Writer // Receives sbatch's messages.
@@ -48,7 +49,7 @@ func (s Submitter) submit(ctx context.Context, name, log, line, role string) (st
 	output := filepath.Join(strings.ReplaceAll(s.LogDir, "%", "%%"), log)
 	args := slices.Concat([]string{"--parsable", "--job-name=" + name, "--output=" + output}, s.Options, []string{role})
 	sbatch := exec.CommandContext(ctx, "sbatch", args...)
-	sbatch.Stdin = strings.NewReader("#!/bin/sh\nexec " + line + "\n")
+	sbatch.Stdin = strings.NewReader(fmt.Sprintf("#!/bin/sh\ncd %s && exec %s\n", Quote([]string{s.Dir}), line))
 	sbatch.Stderr = s.Stderr
 	reply, err := sbatch.Output()
 	if err != nil {
