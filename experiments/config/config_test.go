@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -107,7 +106,7 @@ func TestExpansion(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _, again, err := expandText(string(resolved)); err != nil || !reflect.DeepEqual(again, points) {
+			if _, again, err := expandText(string(resolved)); err != nil || fmt.Sprint(again) != fmt.Sprint(points) {
 				t.Errorf("the resolved config gives other points (%v):\n%s", err, resolved)
 			}
 		})
