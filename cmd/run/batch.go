@@ -14,6 +14,7 @@ import (
 	"coot/experiments"
 	"coot/internal/atomicfile"
 	"coot/internal/record"
+	"coot/report"
 )
 
 // batch takes the experiments of one command from their plans to the report.
@@ -75,7 +76,7 @@ func (b *batch) skip(p *experiments.Plan, lack *datasets.UnreachableError) error
 	if err := b.willWrite(dir); err != nil {
 		return err
 	}
-	return markNotRun(dir, p.Name, record.NotRun{Reason: "Its data could not be reached.", Remedy: lack.Remedy()})
+	return report.MarkNotRun(dir, p.Name, record.NotRun{Reason: "Its data could not be reached.", Remedy: lack.Remedy()})
 }
 
 // storeAll stores each experiment as soon as it is whole, then writes the pages,
@@ -92,7 +93,7 @@ func (b *batch) storeAll(ctx context.Context, plans []*experiments.Plan, get fun
 		}
 	}
 	for _, dir := range b.written {
-		if err := writePages(dir); err != nil {
+		if err := report.WritePages(dir); err != nil {
 			b.faults = append(b.faults, err)
 		} else {
 			fmt.Fprintf(b.stdout, "Report: %s\n", filepath.Join(dir, "index.html"))
@@ -109,7 +110,7 @@ func (b *batch) store(ctx context.Context, p *experiments.Plan, e *record.Experi
 	if err := b.willWrite(dir); err != nil {
 		return err
 	}
-	if err := storeRecords(ctx, dir, e, b.stdout); err != nil {
+	if err := report.Store(ctx, dir, e, b.stdout); err != nil {
 		return err
 	}
 	if dir != b.dir() {
