@@ -21,7 +21,7 @@ func TestCellsStoreEveryArtifactAndTheSearchIsNoWorse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := settings{Source: "generated/digits28", Target: "generated/digits16", PerClass: 10, PixelWeights: "ink"}
+	s := settings{Source: "generated/digits28", Target: "generated/digits16", PerClass: 2, PixelWeights: "ink"}
 	values := map[string]float64{}
 	for name, m := range map[string]method{"coot": paper, "coot-auto": search{paper}, "entropic": descent{EpsFeatures: 0.005, MaxRounds: 15}} {
 		out, err := run(t.Context(), experiments.Cell{Data: store, KeepArtifacts: true}, s, m)

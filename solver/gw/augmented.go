@@ -22,7 +22,8 @@ import (
 //	weight·GW(P) + (1 − weight)·D(P, Q),
 //
 // where GW compares the Distances of the rows of X and of Y. The result's
-// Terms.Transport is that blend. Weights, loss, priors and ε keep their meaning.
+// Terms.Transport is that blend. Weights, loss, priors and ε keep their meaning;
+// marginal penalties and the exact search are refused.
 // At weight 1 the feature plan has no say; if it has no prior or ε either, the
 // one returned is the best for the sample plan.
 //
@@ -35,6 +36,8 @@ func Augmented(ctx context.Context, p solver.Problem, weight float64, opt solver
 		return solver.Result{}, fmt.Errorf("%w: the GW weight is %v; it must be between 0 and 1", ot.ErrInput, weight)
 	case weight == 0:
 		return solver.Solve(ctx, p, opt)
+	case p.Unbalanced():
+		return solver.Result{}, fmt.Errorf("%w: augmented GW moves all the mass; give a GW weight or rho, not both", ot.ErrInput)
 	case opt.Search != solver.Auto && opt.Search != solver.BCD:
 		return solver.Result{}, fmt.Errorf("%w: a GW weight needs the search auto or bcd", ot.ErrInput)
 	case opt.MaxRounds < 0 || opt.Threads < 0 || !(opt.Tol >= 0 || opt.Tol == solver.UntilStable) || !(opt.AbsTol >= 0) || !(opt.InnerTol >= 0):
@@ -48,11 +51,15 @@ func Augmented(ctx context.Context, p solver.Problem, weight float64, opt solver
 		return solver.Result{}, err
 	}
 	best, err := b.run(ctx, opt.Start)
-	if err != nil || opt.Search == solver.BCD {
+	if err != nil {
 		return best, err
 	}
+	attempts, further := []solver.Attempt{{Name: "descent", Value: best.Value}}, 0
+	if opt.Search == solver.Auto {
+		further = 2 + affordableStarts(8*b.entries())
+	}
 	rng := stream.New(opt.Seed, "augmented starts")
-	for k := range 2 + affordableStarts(8*b.entries()) {
+	for k := range further {
 		var res solver.Result
 		start, err := b.start(ctx, rng, k)
 		if err == nil {
@@ -60,13 +67,33 @@ func Augmented(ctx context.Context, p solver.Problem, weight float64, opt solver
 		}
 		if err != nil {
 			best.Status = solver.Cancelled
-			return best, err
+			return summarise(best, attempts, p), err
 		}
+		attempts = append(attempts, solver.Attempt{Name: []string{"COOT", "GW", "random"}[min(k, 2)], Value: res.Value})
 		if res.Value < best.Value {
 			best = res
 		}
 	}
-	return best, nil
+	return summarise(best, attempts, p), nil
+}
+
+// summarise records how the starts agreed, and bounds the value by the priors,
+// since no other term is ever negative.
+func summarise(best solver.Result, attempts []solver.Attempt, p solver.Problem) solver.Result {
+	best.Starts = attempts
+	for _, attempt := range attempts {
+		if attempt.Value-best.Value <= 1e-9*math.Abs(best.Value) {
+			best.Agreed++
+		}
+	}
+	for _, prior := range []*mat.Dense{p.PriorSamples, p.PriorFeatures} {
+		if prior != nil {
+			best.LowerBound += mat.Min(prior)
+		}
+	}
+	best.Optimal = best.Value <= best.LowerBound
+	best.LowerBound = min(best.LowerBound, best.Value)
+	return best
 }
 
 // Distances returns the Euclidean distances between the rows of x, with each

@@ -58,7 +58,7 @@ func TestAugmentedNearsTheEnumeratedOptimum(t *testing.T) {
 			}
 		}
 		res, err := gw.Augmented(t.Context(), p, weight, solver.Options{})
-		if err != nil || res.Value < best-1e-12 {
+		if err != nil || res.Value < best-1e-12 || res.LowerBound > best || res.Optimal || res.Agreed == 0 {
 			t.Fatalf("value %v against the optimum %v, error %v", res.Value, best, err)
 		}
 		if res.Value < best+1e-12 {

@@ -220,6 +220,7 @@ func TestBadInputIsRefused(t *testing.T) {
 	solve := func(p gw.Problem, opt gw.Options) error { _, err := gw.Solve(t.Context(), p, opt); return err }
 	_, unequal := gw.Matchings(t.Context(), gw.Problem{X: square, Y: small}, gw.MatchOptions{})
 	_, weight := gw.Augmented(t.Context(), solver.Problem{X: square, Y: wide}, 1.5, solver.Options{})
+	_, rho := gw.Augmented(t.Context(), solver.Problem{X: square, Y: wide, RhoX: 1, RhoY: 1}, 0.5, solver.Options{})
 	for name, err := range map[string]error{
 		"not square": solve(gw.Problem{X: square, Y: wide}, gw.Options{}),
 		"missing":    solve(gw.Problem{X: square}, gw.Options{}),
@@ -229,6 +230,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"extra":      solve(gw.Problem{X: square, Y: square, Extra: func(ot.Plan, *mat.Dense) float64 { return 0 }}, gw.Options{}),
 		"unequal":    unequal,
 		"weight":     weight,
+		"rho":        rho,
 	} {
 		if !errors.Is(err, ot.ErrInput) {
 			t.Errorf("%s: got %v", name, err)
