@@ -39,7 +39,7 @@ type storedArtifacts struct {
 }
 
 func encode(e Experiment) (Files, error) {
-	e.index()
+	e.Index()
 	columns := e.CellColumns()
 	header := append(slices.Clone(columns), StatusColumn)
 	for _, m := range e.Metrics {

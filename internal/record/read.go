@@ -65,7 +65,7 @@ func decode(name string, read func(file string) ([]byte, error)) (*Experiment, e
 		}
 	}
 	e.Methods = keys.Methods
-	e.index()
+	e.Index()
 	return e, nil
 }
 

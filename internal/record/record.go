@@ -204,9 +204,9 @@ func (e *Experiment) Values(column string) []string {
 	return nil
 }
 
-// index lists the values that the records take: numbers ascending, and other
+// Index lists the values that the records take: numbers ascending, and other
 // values in their present order followed by the order of first appearance.
-func (e *Experiment) index() {
+func (e *Experiment) Index() {
 	values := func(column string) []string {
 		unlisted := map[string]bool{}
 		candidates := slices.Clone(e.Values(column))
