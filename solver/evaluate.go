@@ -32,6 +32,9 @@ func Evaluate(ctx context.Context, p Problem, samples, features ot.Plan) (Terms,
 		}
 		p = p.Transpose()
 	}
+	if p.Unbalanced() {
+		return unbalancedTerms(ctx, p, samples, features), ctx.Err()
+	}
 	terms.Transport = transportCost(ctx, p, samples, features)
 	return terms, ctx.Err()
 }

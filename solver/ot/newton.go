@@ -10,39 +10,45 @@ import (
 )
 
 // newton is scratch for Newton steps on the concave dual objective
-// ⟨b, ln v⟩ − ⟨a, ln Kv⟩ as a function of ln v.
+// ⟨b, ln v⟩ − ⟨a, ln Kv⟩ as a function of ln v. On a free side the mean under
+// b or a becomes a soft minimum.
 type newton struct {
 	damping float64
 	vectors block
 	rows    []float64
+	before  block // The rows' sums and masses ahead of a step.
 }
 
 // newtonStep moves v along the damped Newton direction, backing off until the
 // objective rises.
 func (s *sinkhorn) newtonStep(ctx context.Context, tol float64) {
 	w := &s.newton
-	w.vectors.Reshape(9, len(s.v))
-	gradient, step, oldV := w.vectors.Row(0), w.vectors.Row(1), w.vectors.Row(2)
-	for j, b := range s.b {
-		gradient[j] = b - s.v[j]*s.inflow[j]
+	w.vectors.Reshape(11, len(s.v))
+	gradient, step, oldV, oldDue := w.vectors.Row(0), w.vectors.Row(1), w.vectors.Row(2), w.vectors.Row(9)
+	for j, due := range s.due {
+		gradient[j] = due - s.v[j]*s.inflow[j]
 	}
 	s.direction(ctx, step, gradient, max(w.damping*s.err, 1e-14), max(min(0.1, math.Sqrt(s.err))*s.err, 0.3*tol))
-	floats.AddConst(-kernel.Dot(step, s.b), step)
+	floats.AddConst(-kernel.Dot(step, s.due), step)
 	slope := kernel.Dot(step, gradient)
 	if !(slope > 0) {
 		return
 	}
-	w.rows = append(w.rows[:0], s.u...)
+	w.rows = kernel.Resize(w.rows, len(s.u))
+	w.before.Reshape(2, len(s.u))
+	oldSums, oldMass := w.before.Row(0), floats.MulTo(w.before.Row(1), s.u, s.sums)
+	copy(oldSums, s.sums)
 	copy(oldV, s.v)
+	copy(oldDue, s.due)
 	w.damping /= 4
 	for length := min(1, mostDrift/floats.Norm(step, math.Inf(1))); ; length /= 3 {
 		kernel.Exp(s.v, step, 0, length)
 		floats.Mul(s.v, oldV)
 		s.measure(ctx)
-		var gain float64
-		for i, a := range s.a {
-			gain += a * math.Log(s.u[i]/w.rows[i])
+		for i, sum := range s.sums {
+			w.rows[i] = math.Log(oldSums[i] / sum)
 		}
+		gain := softMin(oldMass, w.rows, s.slack.rows) + length*softMin(oldDue, step, length*s.slack.cols)
 		if gain >= 0.01*length*slope-1e-14 || length < 1e-9 {
 			break
 		}
@@ -55,13 +61,15 @@ func (s *sinkhorn) newtonStep(ctx context.Context, tol float64) {
 
 // direction solves (H + damping·diag(b))·step = gradient by conjugate gradients,
 // to an L1 residual of tol. H = diag(Pᵀ1) − Pᵀ·diag(1/a)·P, so each product
-// costs one sweep, like a Sinkhorn step.
+// costs one sweep, like a Sinkhorn step. Each free side adds the covariance of
+// the step under its marginal, times its slack.
 func (s *sinkhorn) direction(ctx context.Context, step, gradient []float64, damping, tol float64) {
 	vectors := s.newton.vectors
 	residual, search, image := vectors.Row(3), vectors.Row(4), vectors.Row(5)
 	scaled, own, diagonal := vectors.Row(6), vectors.Row(7), vectors.Row(8)
+	received, rigid := floats.MulTo(vectors.Row(10), s.v, s.inflow), 1-s.slack.rows
 	for j, b := range s.b {
-		own[j] = s.v[j]*s.inflow[j] + damping*b
+		own[j] = received[j] + s.slack.cols*s.due[j] + damping*b
 	}
 	s.hessianDiagonal(diagonal, own, damping)
 	clear(step)
@@ -73,9 +81,13 @@ func (s *sinkhorn) direction(ctx context.Context, step, gradient []float64, damp
 		size := kernel.Dot(scaled, residual)
 		floats.AddScaledTo(search, scaled, size/lastSize, search)
 		floats.MulTo(scaled, search, s.v)
-		s.gibbs.sweep(ctx, image, scaled, func(i int, sum float64) float64 { return s.u[i] * sum * s.u[i] / s.a[i] })
+		s.gibbs.sweep(ctx, image, scaled, func(i int, sum float64) float64 { return rigid * s.u[i] * sum / s.sums[i] })
 		for j, x := range search {
 			image[j] = own[j]*x - s.v[j]*image[j]
+		}
+		if s.slack.rows+s.slack.cols > 0 {
+			kernel.Axpy(image, -s.slack.rows*kernel.Dot(received, search), received)
+			kernel.Axpy(image, -s.slack.cols*kernel.Dot(s.due, search), s.due)
 		}
 		curvature := kernel.Dot(search, image)
 		if !(curvature > 0) {
@@ -97,11 +109,12 @@ func (s *sinkhorn) hessianDiagonal(dst, own []float64, damping float64) {
 	if !k.sparse {
 		return
 	}
-	for i, a := range s.a {
+	for i, sum := range s.sums {
+		weight := (1 - s.slack.rows) * s.u[i] / sum
 		for at := k.starts[i]; at < k.starts[i+1]; at++ {
 			j := k.cols[at]
-			mass := s.u[i] * k.values[at] * s.v[j]
-			dst[j] -= mass * mass / a
+			entry := k.values[at] * s.v[j]
+			dst[j] -= weight * entry * entry
 		}
 	}
 	for j, b := range s.b {

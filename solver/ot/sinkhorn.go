@@ -15,14 +15,18 @@ type sinkhorn struct {
 	cost        *cost
 	a, b, duals []float64
 	eps         float64
+	slack       slack
 
 	plans   pair[block]
 	gibbs   gibbs
 	u, v    []float64
+	sums    []float64 // Kv.
 	inflow  []float64 // Kᵀu.
+	due     []float64 // What the columns should get: b, unless they are free.
 	err     float64   // L1 error of the column marginal; rows are exact.
 	newton  newton
 	starved []int
+	offers  []float64 // The dual at which some row wants each starved column.
 }
 
 type outcome int
@@ -40,16 +44,35 @@ const (
 	mostDrift = 12
 )
 
-// solve tries eps directly. When that stalls it climbs to a larger ε, where
-// the problem is easy, and follows the answer back down.
+// solve keeps both marginals exact.
 func (s *sinkhorn) solve(ctx context.Context, c *cost, a, b, duals []float64, eps, tol float64) (Result, error) {
 	s.cost, s.a, s.b, s.duals = c, a, b, duals
+	s.slack.rhoRows, s.slack.rhoCols = 0, 0
+	converged, err := s.iterate(ctx, eps, tol, c.magnitude())
+	if err != nil {
+		return Result{}, err
+	}
+	res := Result{Converged: converged}
+	res.Plan, res.Cost = s.finish(ctx)
+	res.KL = s.divergence(res.Plan, res.Cost)
+	s.fold()
+	return res, nil
+}
+
+// finestEps is the ε, as a share of the costs, below which the duals cannot be
+// represented finely enough to matter.
+const finestEps = 0x1p-44
+
+// iterate tries eps directly. When that stalls it climbs to a larger ε, where
+// the problem is easy, and follows the answer back down.
+func (s *sinkhorn) iterate(ctx context.Context, eps, tol, magnitude float64) (converged bool, err error) {
+	c := s.cost
+	s.sums, s.due = kernel.Resize(s.sums, c.n), append(s.due[:0], s.b...)
 	s.u, s.v, s.inflow = kernel.Resize(s.u, c.n), kernel.Resize(s.v, c.m), kernel.Resize(s.inflow, c.m)
 	s.plans.next.Reshape(c.n, c.m)
-	// Below this ε the duals cannot be represented finely enough to matter.
-	eps = max(eps, 0x1p-44*c.magnitude(), 1e-300)
-	if floats.Max(duals)-floats.Min(duals) > 4*c.magnitude() {
-		clear(duals)
+	eps = max(eps, finestEps*magnitude, 1e-300)
+	if floats.Max(s.duals)-floats.Min(s.duals) > 4*magnitude {
+		clear(s.duals)
 	}
 	const mostSetbacks = 40
 	level, setbacks, patient := 0, 0, false
@@ -59,12 +82,13 @@ func (s *sinkhorn) solve(ctx context.Context, c *cost, a, b, duals []float64, ep
 			target = max(tol, looseTol)
 		}
 		s.eps = eps * math.Pow(epsRatio, float64(level))
+		s.slack.setEps(s.eps)
 		result := s.attempt(ctx, target, patient, 30+5*setbacks)
 		if err := ctx.Err(); err != nil {
-			return Result{}, err
+			return false, err
 		}
 		if level == 0 && (result == reached || setbacks >= mostSetbacks) {
-			return s.finish(ctx, result == reached), nil
+			return result == reached, nil
 		}
 		s.fold()
 		switch {
@@ -87,9 +111,7 @@ func (s *sinkhorn) attempt(ctx context.Context, tol float64, patient bool, newto
 	s.newton.damping = 0.1
 	for s.err > tol && ctx.Err() == nil {
 		before := s.err
-		for j, b := range s.b {
-			s.v[j] = min(b/s.inflow[j], s.v[j]*mostGrowth)
-		}
+		s.fitCols()
 		s.refresh(ctx)
 		if s.err <= tol || s.err < 0.5*before {
 			continue
@@ -111,16 +133,35 @@ func (s *sinkhorn) attempt(ctx context.Context, tol float64, patient bool, newto
 // mostGrowth limits one Sinkhorn step, which is infinite for an empty column.
 const mostGrowth = 1e8
 
+// fitCols is the columns' half of a Sinkhorn step.
+func (s *sinkhorn) fitCols() {
+	if s.slack.cols > 0 {
+		s.fitFreeCols()
+		return
+	}
+	for j, b := range s.b {
+		s.v[j] = min(b/s.inflow[j], s.v[j]*mostGrowth)
+	}
+}
+
 // measure fits the rows to the present v and finds the columns' error.
 func (s *sinkhorn) measure(ctx context.Context) {
-	s.gibbs.sweep(ctx, s.inflow, s.v, func(i int, sum float64) float64 {
-		s.u[i] = s.a[i] / sum
-		return s.u[i]
-	})
-	s.err = 0
-	for j, b := range s.b {
-		s.err += math.Abs(s.v[j]*s.inflow[j] - b)
+	if s.slack.rows > 0 {
+		s.fitFreeRows(ctx)
+	} else {
+		s.gibbs.sweep(ctx, s.inflow, s.v, func(i int, sum float64) float64 {
+			s.sums[i], s.u[i] = sum, s.a[i]/sum
+			return s.u[i]
+		})
 	}
+	if s.slack.cols > 0 {
+		s.setDue()
+	}
+	s.err = 0
+	for j, due := range s.due {
+		s.err += math.Abs(s.v[j]*s.inflow[j] - due)
+	}
+	s.err /= 1 + s.slack.cols // The rest of the gap closes by moving what is due.
 }
 
 // refresh is measure, on a new kernel if v has drifted too far for the old one.
@@ -151,11 +192,17 @@ func (s *sinkhorn) fold() {
 	for j, b := range s.b {
 		s.duals[j] += s.eps * math.Log(s.v[j]/b)
 	}
-	floats.AddConst(-kernel.Dot(s.duals, s.b), s.duals)
+	floats.AddConst(-softMin(s.b, s.duals, s.slack.cols/s.eps), s.duals)
 }
 
 func (s *sinkhorn) rebuild(ctx context.Context) {
+	if s.slack.cols > 0 {
+		s.capDuals()
+	}
 	s.gibbs.build(ctx, s.plans.next, s.cost.full, s.duals, s.b, s.eps)
+	if s.slack.rows > 0 {
+		s.priceRows()
+	}
 	copy(s.v, s.b)
 	s.measure(ctx)
 }
@@ -163,29 +210,35 @@ func (s *sinkhorn) rebuild(ctx context.Context) {
 // feedStarved lowers the price of each column that gets next to nothing until
 // some row wants it, however many multiples of ε that takes.
 func (s *sinkhorn) feedStarved() bool {
-	s.starved = s.starved[:0]
+	s.starved, s.offers = s.starved[:0], s.offers[:0]
 	for j, inflow := range s.inflow {
-		if inflow < 1e-20 {
-			s.starved, s.duals[j] = append(s.starved, j), math.Inf(1)
+		if inflow < 1e-20 && s.due[j] > idleShare*s.b[j] {
+			s.starved, s.offers = append(s.starved, j), append(s.offers, math.Inf(1))
 		}
 	}
 	if len(s.starved) == 0 {
 		return false
 	}
 	for i, least := range s.gibbs.least {
-		row := s.cost.full.Row(i)
-		for _, j := range s.starved {
-			if dual := row[j] - least; dual < s.duals[j] {
-				s.duals[j] = dual
+		row, handicap := s.cost.full.Row(i), 0.0
+		if s.slack.rows > 0 {
+			handicap = s.slack.rows * s.slack.excess[i]
+		}
+		for k, j := range s.starved {
+			if dual := row[j] - least + handicap; dual < s.offers[k] {
+				s.offers[k] = dual
 			}
 		}
+	}
+	for k, j := range s.starved {
+		// A free column stops short, because it is due less as its price moves.
+		s.duals[j] += (s.offers[k] - s.duals[j]) / (1 + s.slack.cols)
 	}
 	return true
 }
 
-// finish scales the kernel into the plan. ln(P/abᵀ) is known from the duals,
-// so the divergence needs no logarithm per entry.
-func (s *sinkhorn) finish(ctx context.Context, converged bool) Result {
+// finish scales the kernel into the plan, and returns that with its cost.
+func (s *sinkhorn) finish(ctx context.Context) (Plan, float64) {
 	plan, costs := s.plans.next, kernel.Resize(s.newton.rows, s.cost.n)
 	s.newton.rows = costs
 	kernel.Split(ctx, plan.Rows, plan.Cols, func(lo, hi int) {
@@ -196,18 +249,22 @@ func (s *sinkhorn) finish(ctx context.Context, converged bool) Result {
 			costs[i] = kernel.Dot(row, s.cost.full.Row(i))
 		}
 	})
-	var cost, logScalings, duals float64
+	return NewDense(kernel.Wrap(plan)), floats.Sum(costs)
+}
+
+// divergence returns KL(P | abᵀ) for a balanced plan. ln(P/abᵀ) is known from
+// the duals, so it needs no logarithm per entry.
+func (s *sinkhorn) divergence(plan Plan, cost float64) float64 {
+	if s.eps < 1e-7*s.cost.magnitude() {
+		return plan.KL(s.a, s.b) // The difference below is mostly rounding here.
+	}
+	var logScalings, duals float64
 	for i, a := range s.a {
-		cost, logScalings, duals = cost+costs[i], logScalings+a*math.Log(s.u[i]/a), duals+a*s.gibbs.least[i]
+		logScalings, duals = logScalings+a*math.Log(s.u[i]/a), duals+a*s.gibbs.least[i]
 	}
 	for j, b := range s.b {
 		mass := s.v[j] * s.inflow[j]
 		logScalings, duals = logScalings+mass*math.Log(s.v[j]/b), duals+mass*s.duals[j]
 	}
-	res := Result{Plan: NewDense(kernel.Wrap(plan)), Cost: cost, KL: max(0, logScalings+(duals-cost)/s.eps), Converged: converged}
-	if s.eps < 1e-7*s.cost.magnitude() {
-		res.KL = res.Plan.KL(s.a, s.b) // The difference above is mostly rounding here.
-	}
-	s.fold()
-	return res
+	return max(0, logScalings+(duals-cost)/s.eps)
 }
