@@ -1,0 +1,88 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"coot/datasets/matrixfile"
+	"coot/internal/userio"
+	"coot/solver"
+	"coot/solver/gw"
+)
+
+// Solve is COOT between two tables.
+type Solve struct {
+	Common
+	X, Y              userio.Source
+	Samples, Features Matching
+	Search, Loss      string
+	Rho               Rho
+	GWWeight          Amount
+	Tol, InnerTol     Amount
+	Audit             bool
+	Projection        matrixfile.Choice
+}
+
+func (s *Solve) check() error {
+	switch {
+	case s.GWWeight.Value > 1:
+		return fmt.Errorf("--gw-weight is %v; it must be between 0 and 1", s.GWWeight)
+	case s.GWWeight.Value > 0 && s.Rho.given():
+		return errors.New("--gw-weight cannot be combined with --rho")
+	case s.GWWeight.Value > 0 && s.Audit:
+		return errors.New("--gw-weight cannot be combined with --audit")
+	case s.InnerTol.isZero():
+		return errors.New("--inner-tol must be positive")
+	}
+	return s.Rho.check(s.Samples.Eps, s.Features.Eps)
+}
+
+func (s *Solve) run(ctx context.Context) (bool, error) {
+	search, errSearch := solver.ParseSearch(s.Search)
+	loss, errLoss := solver.ParseLoss(s.Loss)
+	if err := cmp.Or(blame("--search", errSearch), blame("--loss", errLoss), s.check()); err != nil {
+		return false, err
+	}
+	tables, err := s.Tables(ctx, s.Stdout, s.X, s.Y)
+	if err != nil {
+		return false, err
+	}
+	x, y := tables[0], tables[1]
+	p, err := s.problem(ctx, x, y, loss)
+	if err != nil {
+		return false, err
+	}
+	folder, err := s.Folder(s.Out, s.outputs(x, y)...)
+	if err != nil {
+		return false, err
+	}
+
+	opt := solver.Options{Search: search, MaxRounds: int(s.MaxRounds), Tol: s.Tol.tolerance(), InnerTol: s.InnerTol.Value, Seed: s.Seed}
+	res, err := s.solve(ctx, &p, opt)
+	if err != nil && (ctx.Err() == nil || res.Rounds == 0) {
+		return false, s.explain(err, x, y)
+	}
+	s.print(res, x, y)
+	summary := s.summary(p, res, x, y)
+	return true, folder.Write(ctx, s.Stdout, summary, s.files(res, x, y)...)
+}
+
+// solve settles p's epsilons and minimises it.
+func (s *Solve) solve(ctx context.Context, p *solver.Problem, opt solver.Options) (res solver.Result, err error) {
+	progress := userio.StartProgress(s.Stderr, "Solving")
+	defer progress.Stop()
+	opt.Progress = progress.Round
+	if p.EpsSamples, p.EpsFeatures, err = epsilons(ctx, *p, s.Samples.Eps, s.Features.Eps); err != nil {
+		return res, err
+	}
+	return gw.Augmented(ctx, *p, s.GWWeight.Value, opt)
+}
+
+func blame(flag string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	return nil
+}
