@@ -8,14 +8,14 @@ import (
 	"coot/solver/ot"
 )
 
-var (
-	// mostDense is the most rows or columns of a dense plan that the problem did not ask for.
+const (
+	// mostDense is the most rows of a dense plan that the problem did not ask for.
 	mostDense = 400
 
+	mostAnneals           = 4
 	annealRounds          = 20
 	annealHot, annealCold = 1.0, 0.15 // In deviations of the step's cost.
-	mostAnneals           = 8
-	annealTol             = 1e-2
+	annealTol             = 1e-2      // These plans only guide the next step.
 )
 
 // annealedLeads follows entropic plans from blurred to sharp, so that the broad

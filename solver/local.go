@@ -15,6 +15,7 @@ func (s *search) wander(leads []lead) {
 	axis := s.shortAxis()
 	a, b := s.Weights(axis)
 	rows, cols := weighty(a), weighty(b)
+	s.budget = min(s.budget, s.work+s.opt.Effort*smallBudget)
 	if min(len(rows), len(cols)) < 2 || s.left() < fewestRounds*s.roundWork() {
 		return
 	}

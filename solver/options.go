@@ -53,6 +53,7 @@ type Options struct {
 	Tol       float64 // Stop when a round gains less than this share of the value; 0 means 1e-9. See UntilStable.
 	AbsTol    float64 // Also stop when a round changes the transport cost by less than this.
 	InnerTol  float64 // L1 marginal error allowed in an entropic plan; 0 means 1e-9.
+	Effort    float64 // Scales the work that Auto may spend beyond its first descent; 0 means 1.
 	Seed      uint64  // Seeds every random choice.
 	Threads   int     // 0 means all of them. Results never depend on it.
 
@@ -63,6 +64,7 @@ type Options struct {
 
 func (o Options) withDefaults() (Options, error) {
 	o.MaxRounds, o.Tol, o.InnerTol = cmp.Or(o.MaxRounds, 100), cmp.Or(o.Tol, 1e-9), cmp.Or(o.InnerTol, ot.DefaultTol)
+	o.Effort = cmp.Or(o.Effort, 1)
 	if o.MaxRounds < 0 || o.Threads < 0 {
 		return o, fmt.Errorf("%w: MaxRounds is %d and Threads is %d; neither may be negative", ErrInput, o.MaxRounds, o.Threads)
 	}
@@ -74,5 +76,5 @@ func (o Options) withDefaults() (Options, error) {
 			return o, err
 		}
 	}
-	return o, cmp.Or(checkNotNegative("AbsTol", o.AbsTol), checkNotNegative("InnerTol", o.InnerTol))
+	return o, cmp.Or(checkNotNegative("Effort", o.Effort), checkNotNegative("AbsTol", o.AbsTol), checkNotNegative("InnerTol", o.InnerTol))
 }

@@ -15,9 +15,8 @@ const (
 	// After the paper's descent, a search may spend this many times its work,
 	// or smallBudget if that is more.
 	budgetRatio = 3.5
+	smallBudget = 8e8
 )
-
-var smallBudget = 8e8
 
 // search is the state of one Solve. It compares scores, not values; see Descent.score.
 type search struct {
@@ -44,7 +43,7 @@ func newSearch(ctx context.Context, d *Descent, opt Options) (*search, error) {
 	}
 	s.err, s.bestScore, s.rounds = err, d.score(), s.best.Rounds
 	s.bound = d.priorBound(Samples) + d.priorBound(Features)
-	s.budget = d.work + max(budgetRatio*d.work, smallBudget)
+	s.budget = d.work + opt.Effort*max(budgetRatio*d.work, smallBudget)
 	name := "product"
 	if !opt.Start.Samples.IsZero() || !opt.Start.Features.IsZero() {
 		name = "given"
@@ -66,7 +65,7 @@ func (s *search) improve() {
 		return
 	}
 	leads := s.quantileLeads()
-	if s.prove(smallBudget/4, false); s.finished() {
+	if s.prove(s.opt.Effort*smallBudget/4, false); s.finished() {
 		return
 	}
 	leads = append(leads, s.otherLeads()...)
@@ -174,9 +173,13 @@ func (s *search) roundWork() float64 {
 // pursue runs the leads to their ends, the most promising first, while work is left.
 func (s *search) pursue(leads []lead) {
 	slices.SortStableFunc(leads, func(p, q lead) int { return cmp.Compare(p.score, q.score) })
-	for _, l := range leads {
+	for place, l := range leads {
+		target := math.Inf(1)
+		if place >= 2 && s.roundWork() > smallBudget/100 {
+			target = s.bestScore // Rounds are too dear to watch a loser finish.
+		}
 		if s.left() > 0 {
-			if score, ok := s.descendFrom(l.axis, l.plan, math.Inf(1)); ok {
+			if score, ok := s.descendFrom(l.axis, l.plan, target); ok {
 				l.score = score
 			}
 		}

@@ -84,7 +84,7 @@ func (s *search) covarianceLeads() []lead {
 	if !s.ok(err) {
 		return nil
 	}
-	inner.budget = smallBudget / 8
+	inner.budget = min(s.left(), smallBudget) / 8
 	leads := inner.quantileLeads()
 	inner.pursue(leads)
 	inner.wander(leads)

@@ -1,4 +1,3 @@
-// Package audit says whether the plans of a COOT problem can be trusted.
 package audit
 
 import (
@@ -10,7 +9,10 @@ import (
 // Report is what an audit found. Indices start at zero, and a nil field is one
 // that could not be established. It is ready for encoding/json.
 type Report struct {
-	// Certified says that an exact search proved the next three fields.
+	// Value is that of the audited plans, and Best the lowest that the audit met.
+	Value float64 `json:"value"`
+	Best  float64 `json:"best"`
+	// Certified says that an exact search proved Best and the next three fields.
 	Certified bool `json:"certified"`
 	// OptimalPairs counts the pairs of permutations that reach the optimum.
 	OptimalPairs *big.Int `json:"optimal_pairs"`
@@ -20,7 +22,7 @@ type Report struct {
 	// NoiseRadius is the root mean square of noise on one matrix below which the
 	// best pair stays best.
 	NoiseRadius *float64 `json:"noise_radius"`
-	// Rival is the pair whose value is SecondBest.
+	// Rival is the best pair met other than the audited one.
 	Rival *Rival `json:"rival"`
 
 	X Symmetry `json:"symmetry_x"`
@@ -35,13 +37,14 @@ type Report struct {
 type Rival struct {
 	Samples       ot.Plan `json:"-"`
 	Features      ot.Plan `json:"-"`
+	Value         float64 `json:"value"`
 	SamplesMoved  float64 `json:"samples_moved"`
 	FeaturesMoved float64 `json:"features_moved"`
 }
 
 // Symmetry describes the relabellings of rows and columns that leave a matrix unchanged.
 type Symmetry struct {
-	Count    *big.Int `json:"count"`    // The identity included.
+	Count    *big.Int `json:"count"`    // The identity included; nil if a float64 could not hold it.
 	Complete bool     `json:"complete"` // If false, there may be more.
 
 	// Groups of equal rows or columns, which can be exchanged on their own.
@@ -54,7 +57,7 @@ type Symmetry struct {
 
 // Stability is how the matches fared when the problem was solved again under noise.
 type Stability struct {
-	Noise    float64 `json:"noise"` // Its root mean square, in the units of the entries.
+	Noise    float64 `json:"noise"` // Its root mean square on each matrix, in the units of the entries.
 	Trials   int     `json:"trials"`
 	Samples  []Match `json:"samples"`
 	Features []Match `json:"features"`
@@ -71,12 +74,11 @@ type Match struct {
 	RunnerUpShare float64 `json:"runner_up_share"`
 }
 
-// Null compares the value with those reached once each column's entries are
+// Null holds the values that the same search reaches once each column's entries are
 // permuted independently, which keeps the columns' distributions and nothing else.
 type Null struct {
-	Value  float64   `json:"value"` // On the real data, with the same effort.
 	Values []float64 `json:"values"`
-	Shared bool      `json:"shared_structure"` // Value is clearly below Values.
+	Shared bool      `json:"shared_structure"` // The audited value is below them, by a one-sided t test at 1%.
 }
 
 // Scale says whether the entries of the two matrices can be compared as they are.
