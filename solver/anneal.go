@@ -50,7 +50,7 @@ func (s *search) anneal(random bool) (Axis, ot.Plan, bool) {
 	if !s.ok(err) {
 		return 0, ot.Plan{}, false
 	}
-	defer func(d *Descent) { s.work += d.work }(d)
+	defer s.release(d)
 	if random {
 		a, b := d.Weights(Features)
 		d.SetPlan(Features, s.randomPlan(a, b))
@@ -63,11 +63,11 @@ func (s *search) anneal(random bool) (Axis, ot.Plan, bool) {
 		if whole, err = NewDescent(s.ctx, fewRows); !s.ok(err) {
 			return 0, ot.Plan{}, false
 		}
-		defer func() { s.work += coldStart * whole.work }()
+		defer s.release(whole)
 		whole.SetPlan(Samples, d.Plan(Samples))
 	}
 	ok := s.ok(whole.Step(s.ctx, Features, 0))
-	return short, whole.Plan(Features), ok
+	return short, whole.Plan(Features).Clone(), ok
 }
 
 func (s *search) cool(d *Descent) error {

@@ -105,6 +105,7 @@ func (s *search) matchProfiles(axis Axis, x, y *mat.Dense, loss Loss) (plan ot.P
 	if !s.ok(err) {
 		return plan, 0, false
 	}
+	defer s.release(d)
 	same := make([]int, x.RawMatrix().Cols)
 	for k := range same {
 		same[k] = k
@@ -113,8 +114,7 @@ func (s *search) matchProfiles(axis Axis, x, y *mat.Dense, loss Loss) (plan ot.P
 	if !s.ok(d.Step(s.ctx, Samples, 0)) {
 		return plan, 0, false
 	}
-	s.work += coldStart * d.work
-	plan = d.Plan(Samples)
+	plan = d.Plan(Samples).Clone()
 	return plan, sumLosses(d.problem, plan, d.Plan(Features)) + d.sides[Samples].priorCost, true
 }
 

@@ -70,6 +70,7 @@ func TakeCensus(ctx context.Context, p Problem, from Result) (Census, error) {
 	if err != nil {
 		return Census{}, err
 	}
+	defer d.Close()
 	// One descent turns any plans into permutations.
 	if from, err = d.Run(ctx, Options{Start: Start{from.Samples, from.Features}}); err != nil {
 		return Census{}, err

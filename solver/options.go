@@ -53,7 +53,7 @@ type Options struct {
 	Tol       float64 // Stop when a round gains less than this share of the value; 0 means 1e-9. See UntilStable.
 	AbsTol    float64 // Also stop when a round changes the transport cost by less than this.
 	InnerTol  float64 // L1 marginal error allowed in an entropic plan; 0 means 1e-9.
-	Effort    float64 // Scales the work that Auto may spend beyond its first descent; 0 means 1.
+	Effort    float64 // Scales the work that a search may spend beyond its first descent; 0 means 1.
 	Seed      uint64  // Seeds every random choice.
 	Threads   int     // 0 means all of them. Results never depend on it.
 

@@ -36,7 +36,7 @@ type search struct {
 
 // newSearch runs the paper's descent, which every search begins with.
 func newSearch(ctx context.Context, d *Descent, opt Options) (*search, error) {
-	s := &search{Descent: d, ctx: ctx, opt: opt, rng: stream.New(opt.Seed, "search")}
+	s := &search{Descent: d, ctx: ctx, opt: opt}
 	var err error
 	if s.best, err = d.Run(ctx, opt); s.best.Rounds == 0 {
 		return nil, err
@@ -64,6 +64,7 @@ func (s *search) improve() {
 	if s.finished() {
 		return
 	}
+	s.rng = stream.New(s.opt.Seed, "search")
 	leads := s.quantileLeads()
 	if s.prove(s.opt.Effort*smallBudget/4, false); s.finished() {
 		return
@@ -104,6 +105,12 @@ func (s *search) noise() float64 {
 		return s.rounding()
 	}
 	return s.rounding() + 10*s.opt.InnerTol*(math.Abs(s.spread)+math.Abs(s.bestScore))
+}
+
+// release charges for the work of a descent on a side problem, and closes it.
+func (s *search) release(d *Descent) {
+	s.work += d.work
+	d.Close()
 }
 
 func (s *search) note(name string, score float64) { s.starts = append(s.starts, Attempt{name, score}) }

@@ -26,6 +26,7 @@ func Solve(ctx context.Context, p Problem, opt Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	defer d.Close()
 	if opt.Search == Exact {
 		if err := d.problem.checkPermutations(); err != nil {
 			return Result{}, err
@@ -40,7 +41,7 @@ func Solve(ctx context.Context, p Problem, opt Options) (Result, error) {
 	}
 	if opt.Search == Exact {
 		s.budget = math.Inf(1)
-		s.prove(exactBudget/2, true)
+		s.prove(opt.Effort*exactBudget/2, true)
 	}
 	return s.outcome()
 }

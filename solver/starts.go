@@ -3,9 +3,6 @@ package solver
 import (
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
-	"coot/internal/kernel"
 	"coot/solver/ot"
 )
 
@@ -58,46 +55,4 @@ func (s *search) productStepWork() float64 {
 // scale is a typical loss between entries.
 func (s *search) scale() float64 {
 	return max(s.best.Terms.Transport-s.level, 1e-6*s.spread, math.SmallestNonzeroFloat64)
-}
-
-// covarianceLeads matches the columns (or the rows, if they are fewer) by how
-// they vary together, which two samples of one population share though they have
-// no row in common. That is a small COOT problem, searched in its turn.
-func (s *search) covarianceLeads() []lead {
-	const widest = 64
-	axis := s.shortAxis()
-	a, b := s.Weights(axis)
-	if min(len(a), len(b)) < 3 || max(len(a), len(b)) > widest || s.extent(axis.Other()) < 2*s.extent(axis) || s.left() <= 0 {
-		return nil
-	}
-	p := s.problem
-	if axis == Samples {
-		p = p.Transpose()
-	}
-	x, y := s.covariance(p.X, p.RowWeightsX), s.covariance(p.Y, p.RowWeightsY)
-	d, err := NewDescent(s.ctx, Problem{X: x, Y: y, RowWeightsX: a, RowWeightsY: b, ColWeightsX: a, ColWeightsY: b})
-	if !s.ok(err) {
-		return nil
-	}
-	opt, _ := Options{Seed: s.opt.Seed}.withDefaults()
-	inner, err := newSearch(s.ctx, d, opt)
-	if !s.ok(err) {
-		return nil
-	}
-	inner.budget = min(s.left(), smallBudget) / 8
-	leads := inner.quantileLeads()
-	inner.pursue(leads)
-	inner.wander(leads)
-	s.work += d.work
-	return s.probe(axis.noun()+" covariances", axis, inner.best.Features)
-}
-
-func (s *search) covariance(m mat.Matrix, weights []float64) *mat.Dense {
-	centred := mat.DenseCopyOf(m)
-	means := make([]float64, centred.RawMatrix().Cols)
-	for i, w := range weights {
-		kernel.Axpy(means, w, centred.RawRowView(i))
-	}
-	centred.Apply(func(i, k int, x float64) float64 { return math.Sqrt(weights[i]) * (x - means[k]) }, centred)
-	return kernel.Mul(s.ctx, centred.T(), centred)
 }

@@ -23,6 +23,7 @@ func (a *auditor) tryExchanges(tallies [2]*tally) error {
 	if err != nil {
 		return err
 	}
+	defer d.Close()
 	d.SetPlan(solver.Samples, a.res.Samples)
 	d.SetPlan(solver.Features, a.res.Features)
 	for axis, prior := range []*mat.Dense{a.p.PriorSamples, a.p.PriorFeatures} {
