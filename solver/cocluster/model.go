@@ -35,6 +35,16 @@ const (
 
 func (m Model) String() string { return [...]string{"detect", "levels", "counts"}[m] }
 
+// ParseModel is the inverse of String.
+func ParseModel(name string) (Model, error) {
+	for _, m := range []Model{Detect, Levels, Counts} {
+		if m.String() == name {
+			return m, nil
+		}
+	}
+	return 0, fmt.Errorf("%w: the model %q is not detect, levels or counts", solver.ErrInput, name)
+}
+
 // The two axes, as indices.
 const (
 	rows = iota

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/stream"
@@ -48,15 +50,15 @@ func (s *search) explore(ctx context.Context) {
 	}
 }
 
-// sharpen makes an axis exact if one of its clusters wins far fewer members than
-// its share, as happens when the data does not support so many: entropic plans
-// then blur them together. It reports whether it changed a rule.
+// sharpen makes an axis exact if the labels stray far from the plan, as happens
+// when the data does not support so many clusters: entropic plans then blur them
+// together. It reports whether it changed a rule.
 func (s *search) sharpen() (changed bool) {
 	for axis, z := range s.best.member {
-		for k, won := range count(thin.Labels(z), s.clusters[axis]) {
-			if s.rules[axis].soft && won <= s.best.sizes[axis][k]/4 {
-				s.rules[axis].soft, changed = false, true
-			}
+		won := count(thin.Labels(z), s.clusters[axis])
+		strayed := floats.Distance(won, s.best.sizes[axis], 1) / 2 / floats.Sum(won)
+		if s.rules[axis].soft && (strayed > 0.25 || slices.Contains(won, 0)) {
+			s.rules[axis].soft, changed = false, true
 		}
 	}
 	return changed

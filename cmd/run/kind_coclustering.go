@@ -1,0 +1,5 @@
+package main
+
+import "coot/experiments/coclustering"
+
+func init() { kinds = append(kinds, coclustering.Blocks, coclustering.Tables) }
