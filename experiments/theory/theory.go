@@ -40,15 +40,15 @@ var claims = map[string]claim{
 	"invot":          {statement: "InvOT, GW and COOT share optimal plans on inner products", check: invariantTransport},
 
 	"descent":      {statement: "Descent never rises, and ends where neither plan can improve", check: descent},
-	"exact-search": {statement: "The exact search returns the optimum and says so", check: exactSearch, most: 50},
+	"exact-search": {statement: "The exact search returns the optimum and says so", check: exactSearch},
 	"elections":    {statement: "The Spearman isomorphism distance is voters × candidates × COOT", check: randomElections},
 
 	"triangle-squared": {statement: "The triangle inequality holds under the squared loss, without the root", check: triangleSquared},
 	"gap-five-points":  {statement: "COOT is below the best GW found on symmetric 5×5 matrices", check: gapAtFivePoints, most: 100},
 	"random-start":     {statement: "Descent from a random start reaches the optimum at 5×4", check: randomStart},
 	"product-start":    {statement: "Descent from product plans reaches the optimum at 5×4", check: productStart},
-	"auto-search":      {statement: "The default search reaches the optimum at 5×4", check: autoSearch, most: 50},
-	"gw-restarts":      {statement: "GW's restarts reach the optimum on 6 points", check: gromovRestarts, most: 50},
+	"auto-search":      {statement: "The default search reaches the optimum at 5×4", check: autoSearch},
+	"gw-restarts":      {statement: "GW's restarts reach the optimum on 6 points", check: gromovRestarts, most: 100},
 
 	"real-parts":    {statement: "On 5 voters and 4 candidates from two real elections, the distance is 20 × COOT", check: realParts, data: realElections},
 	"real-shuffles": {statement: "The default search finds distance zero to a relabelled copy", check: realShuffles, data: realElections, most: 6},
