@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"coot/datasets"
 	"coot/experiments"
@@ -132,17 +131,17 @@ func (b *batch) store(ctx context.Context, p *experiments.Plan, e *record.Experi
 
 // destination spares a stored result that an altered run would replace.
 func (b *batch) destination(p *experiments.Plan) string {
-	if b.Quick && b.out == "" || p.MayReplace(b.dir(), b.out != "") {
+	if b.dir() == quickDir || p.MayReplace(b.dir(), b.out != "") {
 		return b.dir()
 	}
-	return scratchDir
+	return changedDir
 }
 
 func (b *batch) willWrite(dir string) error {
 	if !slices.Contains(b.written, dir) {
 		b.written = append(b.written, dir)
 	}
-	if dir != b.out && strings.HasPrefix(dir, scratchDir) {
+	if dir == quickDir || dir == changedDir {
 		return ignoreInGit(dir)
 	}
 	return nil

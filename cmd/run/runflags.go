@@ -16,6 +16,12 @@ const (
 	scratchDir = "scratch"
 )
 
+// Scratch results have folders of their own, since a user's scratch/ may hold other things.
+var (
+	quickDir   = filepath.Join(scratchDir, "quick")
+	changedDir = filepath.Join(scratchDir, "changed")
+)
+
 // runFlags are those of the verbs that expand configs into cells.
 type runFlags struct {
 	experiments.Overrides
@@ -94,7 +100,7 @@ func (f *runFlags) dir() string {
 	case f.out != "":
 		return f.out
 	case f.Quick:
-		return filepath.Join(scratchDir, "quick")
+		return quickDir
 	}
 	return resultsDir
 }
