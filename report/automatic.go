@@ -26,33 +26,41 @@ func sweptKeys(e *record.Experiment, covered func(record.Key) bool) []string {
 	return names
 }
 
+// tabulated reports whether the tables between them show every value of a key.
+func tabulated(tables []record.Table, key record.Key) bool {
+	shown := map[string]bool{}
+	for _, t := range tables {
+		if t.Where[key.Name] == nil && slices.Contains(slices.Concat(t.Rows, t.Columns), key.Name) {
+			return true
+		}
+		for _, v := range t.Where[key.Name] {
+			shown[v] = true
+		}
+	}
+	return !slices.ContainsFunc(key.Values, func(v string) bool { return !shown[v] })
+}
+
 // tablesOf returns the config's tables and those needed to show the rest of its sweep.
 func tablesOf(all summary.Set) []record.Table {
 	e := all.Experiment
 	tables := slices.Clone(e.Presentation.Tables)
-	keys := sweptKeys(e, func(key record.Key) bool {
-		shown := map[string]bool{}
-		for _, t := range tables {
-			if t.Where[key.Name] == nil && slices.Contains(slices.Concat(t.Rows, t.Columns), key.Name) {
-				return true
-			}
-			for _, v := range t.Where[key.Name] {
-				shown[v] = true
-			}
-		}
-		return !slices.ContainsFunc(key.Values, func(v string) bool { return !shown[v] })
-	})
+	keys := sweptKeys(e, func(key record.Key) bool { return tabulated(tables, key) })
 	if keys == nil {
 		if tables == nil {
 			tables = append(tables, overview(all, record.View{Name: "results", Title: "Results"}))
 		}
 		return tables
 	}
-	names := strings.Join(keys, ", ")
-	tables = append(tables, overview(all, record.View{Title: "Sweep of " + names}))
+	tables = append(tables, overview(all, record.View{Title: "Sweep of " + strings.Join(keys, ", ")}))
+	// A setting that every method shares is more likely part of the problem than a choice.
+	if own := slices.DeleteFunc(slices.Clone(keys), all.Shared); len(own) > 0 {
+		keys = own
+	}
 	chosen := slices.ContainsFunc(tables, func(t record.Table) bool { return len(t.Best) > 0 })
 	if headlines := e.Headlines(); !chosen && headlines != nil && headlines[0].Better != "" {
-		tables = append(tables, record.Table{View: record.View{Title: "Best " + names + ", on held-out draws"}, Best: keys})
+		best := record.Table{View: record.View{Title: "Best " + strings.Join(keys, ", ") + ", on held-out draws"}, Best: keys}
+		best.Rows = append(all.Unnamed(append(keys, record.MethodColumn)...), record.MethodColumn)
+		tables = append(tables, best)
 	}
 	return tables
 }
@@ -60,15 +68,18 @@ func tablesOf(all summary.Set) []record.Table {
 // overview shows every cell: methods side by side if they share all their
 // settings and one metric is enough, and otherwise a row for each.
 func overview(all summary.Set, view record.View) record.Table {
-	keys := slices.DeleteFunc(all.Unnamed(record.MethodColumn), func(key string) bool { return key == record.MethodColumn })
-	own := slices.IndexFunc(keys, func(key string) bool { return !all.Shared(key) })
-	if own < 0 && keys != nil && len(all.Experiment.Headlines()) == 1 {
-		return record.Table{View: view, Rows: keys, Columns: record.List{record.MethodColumn}}
+	var shared, own []string
+	for _, key := range all.Unnamed(record.MethodColumn) {
+		if all.Shared(key) {
+			shared = append(shared, key)
+		} else {
+			own = append(own, key)
+		}
 	}
-	if own < 0 {
-		own = len(keys)
+	if own == nil && shared != nil && len(all.Experiment.Headlines()) == 1 {
+		return record.Table{View: view, Rows: shared, Columns: record.List{record.MethodColumn}}
 	}
-	return record.Table{View: view, Rows: slices.Insert(keys, own, record.MethodColumn)}
+	return record.Table{View: view, Rows: slices.Concat(shared, []string{record.MethodColumn}, own)}
 }
 
 // figuresOf returns the config's figures, then plots for the swept keys that
@@ -77,7 +88,8 @@ func figuresOf(all summary.Set, first record.Table) []record.Figure {
 	e := all.Experiment
 	figures := slices.Clone(e.Presentation.Figures)
 	keys := sweptKeys(e, func(key record.Key) bool {
-		return slices.ContainsFunc(figures, func(f record.Figure) bool {
+		// A line through words adds nothing to their table.
+		return !record.Numeric(key.Values) && tabulated(e.Presentation.Tables, key) || slices.ContainsFunc(figures, func(f record.Figure) bool {
 			return slices.Contains(slices.Concat(f.X, f.Y, f.Series, f.Over), key.Name)
 		})
 	})

@@ -37,6 +37,9 @@ func (s *Span) Include(values ...float64) {
 	}
 }
 
+// Width is the distance between the span's ends.
+func (s Span) Width() float64 { return s.hi - s.lo }
+
 func finite(v float64) bool { return math.Abs(v) < 1e300 }
 
 // flat reports whether the span is too narrow for ticks to tell its ends apart.

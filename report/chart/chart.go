@@ -98,7 +98,8 @@ func (f Figure) PNG() ([]byte, error) {
 		corner := vg.Point{X: s.left, Y: whole(bottom) - s.top - s.size.Y}
 		s.draw(draw.Canvas{Canvas: canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(s.size)}}, sheet{canvas.Image(), series})
 	}
-	return encode(canvas.Image().(*image.RGBA))
+	hasPictures := slices.ContainsFunc(f.Panels, func(p Panel) bool { _, ok := p.Content.(Pictures); return ok })
+	return encode(canvas.Image().(*image.RGBA), hasPictures)
 }
 
 func (f Figure) rows() [][]Panel {

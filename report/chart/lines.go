@@ -143,7 +143,9 @@ func (s Series) draw(c draw.Canvas, style int, at func(x, y float64) vg.Point) {
 			c.DrawGlyphNoClip(glyph, centre)
 		}
 		if pt.Mark != "" {
-			c.FillText(textStyle(7, draw.XCenter, draw.YBottom), centre.Add(vg.Point{Y: 3}), pt.Mark)
+			mark := textStyle(7, draw.XLeft, draw.YBottom)
+			mark.Color = line.Color
+			c.FillText(mark, centre.Add(vg.Point{X: 2, Y: 2}), pt.Mark)
 		}
 	}
 	stroke(c, line, path...)

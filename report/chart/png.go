@@ -11,15 +11,16 @@ import (
 	"slices"
 )
 
-// encode writes a PNG, with a palette when the 256 commonest colours leave out
-// only the odd pixel on an edge. That makes the file a third of the size.
-func encode(img *image.RGBA) ([]byte, error) {
+// encode writes a PNG in its 256 commonest colours, which shifts only shades on
+// smoothed edges and makes the file a third of the size. With exact, it does so
+// only if no colour is lost.
+func encode(img *image.RGBA, exact bool) ([]byte, error) {
 	counts := map[uint32]int{}
 	eachRun(img, func(rgba uint32, from, to int) { counts[rgba] += to - from })
 	colours := slices.SortedFunc(maps.Keys(counts), func(a, b uint32) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	var out bytes.Buffer
-	const paletteSize, edgePixels = 256, 48
-	if len(colours) > paletteSize && counts[colours[paletteSize]] > edgePixels {
+	const paletteSize = 256
+	if exact && len(colours) > paletteSize {
 		err := png.Encode(&out, img)
 		return out.Bytes(), err
 	}

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"coot/internal/record"
@@ -10,6 +11,7 @@ import (
 )
 
 func (b *builder) artifacts() {
+	matrices := map[string][]int{} // Panels by artifact.
 	for _, panel := range b.spec.AllPanels() {
 		find := func(r *record.Record) int {
 			return slices.IndexFunc(r.Artifacts, func(a record.Artifact) bool { return a.Name == panel.Artifact })
@@ -29,6 +31,7 @@ func (b *builder) artifacts() {
 			title := join(heading, cell)
 			switch {
 			case a.Matrix != nil:
+				matrices[a.Name] = append(matrices[a.Name], len(b.Panels))
 				b.add(title, chart.HeatMap{Matrix: *a.Matrix})
 			case a.Images != nil:
 				b.add(title, chart.Pictures(*a.Images))
@@ -43,6 +46,27 @@ func (b *builder) artifacts() {
 		if traces.Series != nil {
 			b.add(heading, traces)
 		}
+	}
+	for _, panels := range matrices {
+		b.shareScale(panels)
+	}
+}
+
+// shareScale puts heat maps on one colour scale, unless that would wash one out.
+func (b *builder) shareScale(panels []int) {
+	var shared chart.Span
+	narrowest := math.Inf(1)
+	for _, i := range panels {
+		h := b.Panels[i].Content.(chart.HeatMap)
+		h.Span.Include(h.Values...)
+		shared.Include(h.Values...)
+		narrowest = min(narrowest, h.Span.Width())
+	}
+	if narrowest < shared.Width()/4 {
+		return
+	}
+	for _, i := range panels {
+		b.Panels[i].Content = chart.HeatMap{Matrix: b.Panels[i].Content.(chart.HeatMap).Matrix, Span: shared}
 	}
 }
 

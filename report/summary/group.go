@@ -85,11 +85,13 @@ func (s Set) Split(columns ...string) []Group {
 func (s Set) Unnamed(named ...string) []string {
 	named = slices.Clone(named)
 	given := len(named)
-	keys := s.Experiment.Columns()
-	// The method goes first because a method's own settings follow from it.
-	for _, column := range append([]string{record.MethodColumn}, keys[:len(keys)-1]...) {
-		if !slices.Contains(named, column) && s.variesWithin(column, named) {
-			named = append(named, column)
+	// Methods are always named, even where their own settings tell them apart.
+	if !slices.Contains(named, record.MethodColumn) && s.Varies(record.MethodColumn) {
+		named = append(named, record.MethodColumn)
+	}
+	for _, key := range s.Experiment.Keys {
+		if !slices.Contains(named, key.Name) && s.variesWithin(key.Name, named) {
+			named = append(named, key.Name)
 		}
 	}
 	return named[given:]

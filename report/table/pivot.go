@@ -144,10 +144,13 @@ func (p *pivot) grid() Grid {
 	}
 	g.Labels = len(g.Header)
 	for _, column := range p.columns {
+		if column.metric != nil && column.metric.Text && g.Labels == len(g.Header) {
+			g.Labels++
+		}
 		g.Header = append(g.Header, cmp.Or(p.columnHeading(column), "value"))
 	}
 	add := func(ln line, label string, isPooled bool, cells []Cell) {
-		labels := make([]string, g.Labels)
+		labels := make([]string, len(g.Header)-len(p.columns))
 		copy(labels, ln.labels)
 		if ln.metric != nil {
 			labels[len(p.rowKeys)] = ln.metric.Title()

@@ -18,12 +18,15 @@ type formatter func(e *entry, v float64) string
 // formatter gives each metric one number of decimals, unless that would hide a
 // small value, and sets every entry's shown value.
 func (p *pivot) formatter() formatter {
-	largest, fractional := map[*record.Metric]float64{}, map[*record.Metric]bool{}
+	largest, smallest, fractional := map[*record.Metric]float64{}, map[*record.Metric]float64{}, map[*record.Metric]bool{}
 	for _, ln := range p.lines {
 		for _, e := range ln.entries {
 			if v := math.Abs(e.value); v < math.Inf(1) {
 				lo, hi := e.sample.Spread(p.Stat)
 				largest[e.metric] = max(largest[e.metric], v)
+				if v > 0 {
+					smallest[e.metric] = min(cmp.Or(smallest[e.metric], v), v)
+				}
 				fractional[e.metric] = fractional[e.metric] || v != math.Trunc(v) || lo != hi
 			}
 		}
@@ -37,8 +40,10 @@ func (p *pivot) formatter() formatter {
 			scale = 10
 		case !fractional[e.metric]:
 			return record.FormatValue(v)
-		case e.metric.Noisy || size > 0 && size < scale/100:
+		case e.metric.Noisy || size > 0 && size < scale/300:
 			scale = size
+		case smallest[e.metric] < scale/10 && scale >= 1:
+			scale /= 10
 		}
 		return summary.Format(v, scale)
 	}
