@@ -40,12 +40,15 @@ func (s *Span) Include(values ...float64) {
 // Width is the distance between the span's ends.
 func (s Span) Width() float64 { return s.hi - s.lo }
 
-func finite(v float64) bool { return math.Abs(v) < 1e300 }
+// huge bounds the values drawn, so that no ratio or margin overflows.
+const huge = 1e100
+
+func finite(v float64) bool { return math.Abs(v) < huge }
 
 // flat reports whether the span is too narrow for ticks to tell its ends apart.
-func (s Span) flat() bool { return s.hi-s.lo <= 1e-9*max(math.Abs(s.lo), math.Abs(s.hi), 1e-280) }
+func (s Span) flat() bool { return s.hi-s.lo <= 1e-9*max(math.Abs(s.lo), math.Abs(s.hi), 1/huge) }
 
-func (a Axis) logarithmic() bool { return a.Log && a.Span.lo > 0 }
+func (a Axis) logarithmic() bool { return a.Log && a.Span.lo > 1/huge }
 
 func (a Axis) apply(to *plot.Axis, length vg.Length) {
 	to.Label.Text = brief(a.Label)
@@ -63,7 +66,7 @@ func (a Axis) apply(to *plot.Axis, length vg.Length) {
 	default:
 		margin := 0.05 * (hi - lo)
 		if a.Span.flat() {
-			if margin = 0.1 * math.Abs(hi); margin < 1e-280 {
+			if margin = 0.1 * math.Abs(hi); margin < 1/huge {
 				margin = 1
 			}
 		}
@@ -143,8 +146,16 @@ type painter func(c draw.Canvas, at func(x, y float64) vg.Point)
 func (paint painter) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	paint(c, func(x, y float64) vg.Point {
-		return vg.Point{X: toX(min(max(x, p.X.Min), p.X.Max)), Y: toY(min(max(y, p.Y.Min), p.Y.Max))}
+		return vg.Point{X: toX(clamp(x, p.X.Min, p.X.Max)), Y: toY(clamp(y, p.Y.Min, p.Y.Max))}
 	})
+}
+
+// clamp takes NaN to lo.
+func clamp(v, lo, hi float64) float64 {
+	if v > lo {
+		return min(v, hi)
+	}
+	return lo
 }
 
 func newPlot() *plot.Plot {

@@ -61,12 +61,16 @@ func TestPicturesKeepTheirColoursAndOrder(t *testing.T) {
 }
 
 func TestAwkwardValuesAreDrawn(t *testing.T) {
-	for _, pair := range [][2]float64{{0, 0}, {5, 5 + 1e-15}, {-1, math.Inf(1)}, {math.NaN(), math.NaN()}, {5e-324, 1e299}, {-1e308, 1e308}} {
+	for _, pair := range [][2]float64{{0, 0}, {5, 5 + 1e-15}, {-1, math.Inf(1)}, {math.NaN(), math.NaN()}, {5e-324, 1e99}, {2e-100, 9e99}, {-1e308, 1e308}} {
 		a, b := pair[0], pair[1]
 		log := Axis{Log: true}
-		render(t,
-			Lines{X: log, Y: log, Series: []Series{{Name: "名", Points: []Point{{X: a, Y: b, Lo: -b, Hi: b}, {X: b, Y: a}}}}},
-			Boxes{Boxes: []Box{{Values: pair[:], Lower: a, Median: a, Upper: b}, {}}},
-			HeatMap{Matrix: record.Matrix{Rows: 1, Cols: 2, Values: pair[:]}})
+		f := Figure{Panels: []Panel{
+			{Content: Lines{X: log, Y: log, Series: []Series{{Name: "名", Points: []Point{{X: a, Y: b, Lo: -b, Hi: b}, {X: b, Y: a}}}}}},
+			{Content: Boxes{Boxes: []Box{{Values: pair[:], Lower: a, Median: a, Upper: b}, {}}}},
+			{Content: HeatMap{Matrix: record.Matrix{Rows: 1, Cols: 2, Values: pair[:]}}},
+		}}
+		if _, err := f.PNG(); err != nil {
+			t.Errorf("%v: %v", pair, err)
+		}
 	}
 }
