@@ -25,6 +25,7 @@ PrefLib, gzipped or not; - is the standard input.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&s.Audit, "audit", false, "also check whether the matching can be trusted")
 	flags.StringVar(&s.Search, "search", "auto", "`HOW` to search: auto, bcd (the paper's one descent) or exact (with a proof)")
+	flags.Var(&s.Effort, "effort", "multiply the work of the search by `F` (default 1)")
 	flags.StringVar(&s.Loss, "loss", "squared", "the `LOSS` between two cells: squared, abs, kl, or a power such as p1.5")
 	registerRho(cmd, &s.Rho)
 	flags.Var(&s.GWWeight, "gw-weight", "give the share `W`, from 0 to 1, to keeping distances between rows")

@@ -63,8 +63,14 @@ func (l *layout) ragged(r record) error {
 
 func (l *layout) ambiguous(r record, flag string, opt Options, format string, args ...any) error {
 	question := map[string]string{"header": "the first row names the columns", "row-names": "the first column names the rows"}[flag]
-	return fmt.Errorf("line %d: %s; pass --%s%s yes if %s, or --%[3]s%[4]s no if it is data",
-		l.line(r), fmt.Sprintf(format, args...), flag, opt.Suffix, question)
+	return &layoutDoubt{fmt.Sprintf("line %d: %s", l.line(r), fmt.Sprintf(format, args...)), "--" + flag + opt.Suffix, question}
+}
+
+// layoutDoubt is a first row or column that may or may not be data.
+type layoutDoubt struct{ sign, flag, question string }
+
+func (d *layoutDoubt) Error() string {
+	return fmt.Sprintf("%s; pass %s yes if %s, or %[2]s no if it is data", d.sign, d.flag, d.question)
 }
 
 func (l *layout) findHeader(opt Options) error {

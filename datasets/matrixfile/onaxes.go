@@ -50,7 +50,8 @@ func readShaped(ctx context.Context, spec string, n, m int, opt Options) (Table,
 		opt.Stdin = io.TeeReader(opt.Stdin, &piped)
 	}
 	first, err := Read(ctx, spec, opt)
-	if !errors.Is(err, errLayout) {
+	doubt, ambiguous := errors.AsType[*layoutDoubt](err)
+	if !ambiguous {
 		return first, err
 	}
 	for _, layout := range [][2]Choice{{No, No}, {Yes, No}, {No, Yes}, {Yes, Yes}} {
@@ -59,7 +60,7 @@ func readShaped(ctx context.Context, spec string, n, m int, opt Options) (Table,
 			return t, nil
 		}
 	}
+	err = fmt.Errorf("%s, and no reading gives %d×%d numbers", doubt.sign, n, m)
+	blame(spec, &err)
 	return Table{}, err
 }
-
-var errLayout = errors.New("layout")

@@ -1,16 +1,15 @@
 package job
 
 import (
+	"cmp"
 	"context"
-	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"coot/datasets/matrixfile"
-	"coot/internal/kernel"
 	"coot/internal/userio"
 	"coot/solver"
+	"coot/solver/audit"
 	"coot/solver/ot"
 )
 
@@ -34,6 +33,9 @@ type solveSummary struct {
 	EpsSamples    float64  `json:"eps_samples"`
 	EpsFeatures   float64  `json:"eps_features"`
 	GWWeight      float64  `json:"gw_weight,omitempty"`
+
+	Unbalanced *keptSummary  `json:"unbalanced,omitempty"`
+	Audit      *audit.Report `json:"audit,omitempty"`
 }
 
 type start struct {
@@ -41,46 +43,53 @@ type start struct {
 	Value *float64 `json:"value"`
 }
 
-func (s *Solve) summary(p solver.Problem, res solver.Result, x, y userio.Table) *solveSummary {
+// answer is a solved Solve.
+type answer struct {
+	*Solve
+	solver.Result
+	x, y    userio.Table
+	problem solver.Problem
+}
+
+func (a *answer) summary() *solveSummary {
+	p := a.problem
 	summary := &solveSummary{
-		outcome:       s.outcome("solve", res.Value, res.Status, res.Rounds, x, y),
-		TransportCost: res.Terms.Transport, PriorCost: res.Terms.Prior, EntropyCost: res.Terms.Entropy, MarginalCost: res.Terms.Marginal,
-		MarginalError: res.MarginalError, Optimal: res.Optimal, LowerBound: finite(res.LowerBound), Gap: finite(res.Gap()),
-		Search: s.Search, Starts: []start{}, Agreed: res.Agreed,
-		Loss: p.Loss.String(), EpsSamples: p.EpsSamples, EpsFeatures: p.EpsFeatures, GWWeight: s.GWWeight.Value,
+		outcome:       a.outcome("solve", a.Value, a.Status, a.Rounds, a.x, a.y),
+		TransportCost: a.Terms.Transport, PriorCost: a.Terms.Prior, EntropyCost: a.Terms.Entropy, MarginalCost: a.Terms.Marginal,
+		MarginalError: a.MarginalError, Optimal: a.Optimal, LowerBound: finite(a.LowerBound), Gap: finite(a.Gap()),
+		Search: a.Search, Starts: []start{}, Agreed: a.Agreed, Loss: p.Loss.String(), GWWeight: a.GWWeight.Value,
+		EpsSamples: cmp.Or(a.Eps, p.EpsSamples), EpsFeatures: cmp.Or(a.Eps, p.EpsFeatures),
+		Unbalanced: a.Rho.summary(a.Kept),
 	}
-	for _, attempt := range res.Starts {
+	for _, attempt := range a.Starts {
 		summary.Starts = append(summary.Starts, start{attempt.Name, finite(attempt.Value)})
 	}
 	return summary
 }
 
-func (s *Solve) print(res solver.Result, x, y userio.Table) {
-	s.printStatus(res.Value, res.Status, res.Rounds)
-}
-
-func (s *Solve) projects(x, y userio.Table) bool {
-	return s.Projection == matrixfile.Yes || s.Projection == matrixfile.Auto && x.Rows().Len*y.Cols().Len <= maxProjection
-}
-
-func (s *Solve) outputs(x, y userio.Table) (names []string) {
-	for _, file := range s.files(solver.Result{}, x, y) {
+func (a *answer) outputs() (names []string) {
+	for _, file := range a.files() {
 		names = append(names, file.Name)
 	}
 	return names
 }
 
-func (s *Solve) files(res solver.Result, x, y userio.Table) []userio.File {
+// files may be called before the solve, for their names.
+func (a *answer) files() []userio.File {
+	x, y, samples, features := a.x, a.y, a.Result.Samples, a.Result.Features
 	files := []userio.File{
-		userio.PlanCSV("samples.csv", res.Samples, x.Rows(), y.Rows()),
-		userio.PlanCSV("features.csv", res.Features, x.Cols(), y.Cols()),
-		userio.PlanPNG("samples.png", res.Samples, x.Rows(), y.Rows()),
-		userio.PlanPNG("features.png", res.Features, x.Cols(), y.Cols()),
+		userio.PlanCSV("samples.csv", samples, x.Rows(), y.Rows()),
+		userio.PlanCSV("features.csv", features, x.Cols(), y.Cols()),
+		userio.PlanPNG("samples.png", samples, x.Rows(), y.Rows()),
+		userio.PlanPNG("features.png", features, x.Cols(), y.Cols()),
 	}
-	if s.projects(x, y) {
+	if a.Projection == matrixfile.Yes || a.Projection == matrixfile.Auto && x.Rows().Len*y.Cols().Len <= maxProjection {
 		files = append(files, userio.MatrixCSV("projection.csv", x.Rows(), y.Cols(), func(ctx context.Context) *mat.Dense {
-			return project(ctx, res.Samples, y.Data)
+			return project(ctx, samples, y.Data)
 		}))
+	}
+	if a.Rho.given() {
+		files = append(files, keptCSV(a.Kept, x, y))
 	}
 	return files
 }
@@ -89,14 +98,20 @@ func (s *Solve) files(res solver.Result, x, y userio.Table) []userio.File {
 // matched with, or NaN if it has none.
 func project(ctx context.Context, plan ot.Plan, y *mat.Dense) *mat.Dense {
 	mass, _ := plan.Marginals()
-	means := mat.NewDense(len(mass), y.RawMatrix().Cols, nil)
-	for e := range plan.All() {
+	if plan.IsSparse() {
 		// Dividing first returns the row of a sole partner to the last digit.
-		kernel.Axpy(means.RawRowView(e.Row), e.Mass/mass[e.Row], y.RawRowView(e.Col))
+		entries := plan.Entries()
+		for k, e := range entries {
+			entries[k].Mass /= mass[e.Row]
+		}
+		plan = ot.NewSparse(len(mass), y.RawMatrix().Rows, entries)
+		mass, _ = plan.Marginals()
 	}
-	for i := range mass {
-		if mass[i] == 0 {
-			floats.AddConst(math.NaN(), means.RawRowView(i))
+	means := plan.Mul(ctx, y)
+	for i, total := range mass {
+		row := means.RawRowView(i)
+		for j := range row {
+			row[j] /= total
 		}
 	}
 	return means

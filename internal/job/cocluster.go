@@ -109,11 +109,41 @@ func (c *Cocluster) run(ctx context.Context) (bool, error) {
 		InnerRounds: res.InnerRounds, Method: c.Method, Model: res.Model.String(),
 		RowShares: res.RowShares, ColShares: res.ColShares,
 	}
+	if res.Model == cocluster.Counts && opt.Model == cocluster.Detect {
+		c.printf("The cells look like counts, so rows and columns are grouped by their proportions (--model levels compares the numbers).\n")
+	}
+	rows, cols := members(res.RowLabels, opt.K), members(res.ColLabels, opt.M)
+	summary.RowSizes, summary.ColSizes = c.printClusters(x.Rows(), rows), c.printClusters(x.Cols(), cols)
 	list := func(name string, side userio.Side, labels []int) userio.File {
 		return userio.ListCSV(name, side, "cluster", func(i int) string { return strconv.Itoa(labels[i]) })
 	}
 	return true, folder.Write(ctx, c.Stdout, summary,
 		list("rows.csv", x.Rows(), res.RowLabels), list("cols.csv", x.Cols(), res.ColLabels),
 		userio.MatrixCSV("blocks.csv", blockRows, blockCols, func(context.Context) *mat.Dense { return res.Summary }),
-		userio.ClustersPNG("clusters.png", x.Scaled))
+		userio.ClustersPNG("clusters.png", x, rows, cols))
+}
+
+func members(labels []int, clusters int) [][]int {
+	groups := make([][]int, clusters)
+	for i, label := range labels {
+		groups[label] = append(groups[label], i)
+	}
+	return groups
+}
+
+// printClusters lists the first few clusters, and returns the sizes of all.
+func (c *Cocluster) printClusters(side userio.Side, clusters [][]int) (sizes []int) {
+	c.printf("\nClusters of %ss:\n", side.Noun)
+	for k, cluster := range clusters {
+		sizes = append(sizes, len(cluster))
+		switch {
+		case k >= mostLines:
+		case side.Names == nil || cluster == nil:
+			c.printf("  %d: %s\n", k, userio.Count(len(cluster), side.Noun))
+		default:
+			c.printf("  %d: %s (%s)\n", k, userio.Count(len(cluster), side.Noun), side.List(cluster))
+		}
+	}
+	c.printRest(len(clusters))
+	return sizes
 }

@@ -27,11 +27,52 @@ func (c *Common) explain(err error, x, y userio.Table) error {
 		if strings.Contains(err.Error(), solver.Features.String()) {
 			from, to = x.Cols(), y.Cols()
 		}
-		if len(stuck.Cols) == 0 {
-			return fmt.Errorf("no matching avoids the forbidden pairs: in %s, every pair is forbidden to %s", from.Spec, from.List(stuck.Rows))
-		}
-		return fmt.Errorf("no matching avoids the forbidden pairs: %s of %s may go only to %s of %s, with too little weight to take it all",
-			from.List(stuck.Rows), from.Spec, to.List(stuck.Cols), to.Spec)
+		return fmt.Errorf("no matching avoids the forbidden pairs: %s", bottleneck(stuck, from, to))
 	}
-	return err
+	return plain{err}
+}
+
+// bottleneck describes it from the side that takes fewer names. The entries of Y
+// that the stuck ones cannot reach are just as short of partners.
+func bottleneck(stuck *ot.InfeasibleError, from, to userio.Side) string {
+	needy, partners := stuck.Rows, stuck.Cols
+	if len(partners) > 0 && len(partners) < to.Len && 2*(len(needy)+len(partners)) > from.Len+to.Len {
+		needy, partners = others(partners, to.Len), others(needy, from.Len)
+		from, to = to, from
+	}
+	if len(partners) == 0 {
+		return fmt.Sprintf("in %s, every pair is forbidden to %s", from.Spec, from.List(needy))
+	}
+	return fmt.Sprintf("in %s, %s may pair only with %s of %s, with too little weight to take it all",
+		from.Spec, from.List(needy), to.List(partners), to.Spec)
+}
+
+// others returns the numbers below n that are not listed.
+func others(listed []int, n int) (rest []int) {
+	isListed := make([]bool, n)
+	for _, i := range listed {
+		isListed[i] = true
+	}
+	for i := range n {
+		if !isListed[i] {
+			rest = append(rest, i)
+		}
+	}
+	return rest
+}
+
+// plain is a solver's error without the prefix that marks it for programs.
+type plain struct{ error }
+
+func (p plain) Error() string {
+	return strings.Replace(p.error.Error(), solver.ErrInput.Error()+": ", "", 1)
+}
+
+func (p plain) Unwrap() error { return p.error }
+
+func blame(flag string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, plain{err})
+	}
+	return nil
 }

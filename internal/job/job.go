@@ -80,6 +80,16 @@ func (c *Common) outcome(command string, value float64, status solver.Status, ro
 
 func (c *Common) printf(format string, args ...any) { fmt.Fprintf(c.Stdout, format, args...) }
 
+// mostLines is where a list on the terminal is cut.
+const mostLines = 12
+
+// printRest ends a list of n lines that may have been cut.
+func (c *Common) printRest(n int) {
+	if n > mostLines {
+		c.printf("  and %d more\n", n-mostLines)
+	}
+}
+
 // printStatus says what was reached, and what to do if the solve stopped short.
 func (c *Common) printStatus(value float64, status solver.Status, rounds int) {
 	after := userio.Count(rounds, "round")

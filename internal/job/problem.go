@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -22,29 +21,6 @@ type Matching struct {
 	Eps                     Epsilon
 	WeightsX, WeightsY      string
 	Prior, Known, Forbidden string
-}
-
-// Rho holds --rho and its forms for one table.
-type Rho struct{ Both, X, Y Amount }
-
-func (r Rho) given() bool { return r.Both.Given || r.X.Given || r.Y.Given }
-
-func (r Rho) values() (x, y float64) {
-	return cmp.Or(r.X.Value, r.Both.Value), cmp.Or(r.Y.Value, r.Both.Value)
-}
-
-func (r Rho) check(samples, features Epsilon) error {
-	switch {
-	case !r.given():
-		return nil
-	case r.Both.isZero() || r.X.isZero() || r.Y.isZero():
-		return errors.New("--rho must be positive; leave it out to match everything")
-	case samples.isZero() || features.isZero():
-		return errors.New("--rho needs a positive epsilon; leave out --eps-samples and --eps-features to have one chosen")
-	case samples.Given && features.Given && samples != features:
-		return errors.New("with --rho one epsilon serves both plans; give only one of --eps-samples and --eps-features")
-	}
-	return nil
 }
 
 // problem reads the files that go with x and y.

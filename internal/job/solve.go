@@ -9,6 +9,7 @@ import (
 	"coot/datasets/matrixfile"
 	"coot/internal/userio"
 	"coot/solver"
+	"coot/solver/audit"
 	"coot/solver/gw"
 )
 
@@ -21,6 +22,7 @@ type Solve struct {
 	Rho               Rho
 	GWWeight          Amount
 	Tol, InnerTol     Amount
+	Effort            Amount
 	Audit             bool
 	Projection        matrixfile.Choice
 }
@@ -35,6 +37,8 @@ func (s *Solve) check() error {
 		return errors.New("--gw-weight cannot be combined with --audit")
 	case s.InnerTol.isZero():
 		return errors.New("--inner-tol must be positive")
+	case s.Effort.isZero():
+		return errors.New("--effort must be positive; --search bcd does no searching")
 	}
 	return s.Rho.check(s.Samples.Eps, s.Features.Eps)
 }
@@ -54,19 +58,26 @@ func (s *Solve) run(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	folder, err := s.Folder(s.Out, s.outputs(x, y)...)
+	a := &answer{Solve: s, x: x, y: y, problem: p}
+	folder, err := s.Folder(s.Out, a.outputs()...)
 	if err != nil {
 		return false, err
 	}
 
-	opt := solver.Options{Search: search, MaxRounds: int(s.MaxRounds), Tol: s.Tol.tolerance(), InnerTol: s.InnerTol.Value, Seed: s.Seed}
-	res, err := s.solve(ctx, &p, opt)
-	if err != nil && (ctx.Err() == nil || res.Rounds == 0) {
+	opt := solver.Options{
+		Search: search, Effort: s.Effort.Value, Seed: s.Seed,
+		MaxRounds: int(s.MaxRounds), Tol: s.Tol.tolerance(), InnerTol: s.InnerTol.Value,
+	}
+	if a.Result, err = s.solve(ctx, &a.problem, opt); err != nil && (ctx.Err() == nil || a.Rounds == 0) {
 		return false, s.explain(err, x, y)
 	}
-	s.print(res, x, y)
-	summary := s.summary(p, res, x, y)
-	return true, folder.Write(ctx, s.Stdout, summary, s.files(res, x, y)...)
+	a.print()
+	summary := a.summary()
+	var errAudit error // It must not cost the user the answer.
+	if s.Audit && ctx.Err() == nil {
+		summary.Audit, errAudit = a.audit(ctx, opt)
+	}
+	return true, cmp.Or(folder.Write(ctx, s.Stdout, summary, a.files()...), blame("--audit", errAudit))
 }
 
 // solve settles p's epsilons and minimises it.
@@ -80,9 +91,13 @@ func (s *Solve) solve(ctx context.Context, p *solver.Problem, opt solver.Options
 	return gw.Augmented(ctx, *p, s.GWWeight.Value, opt)
 }
 
-func blame(flag string, err error) error {
+func (a *answer) audit(ctx context.Context, opt solver.Options) (*audit.Report, error) {
+	progress := userio.StartProgress(a.Stderr, "Auditing")
+	report, err := audit.Run(ctx, a.problem, a.Result, audit.Options{Solve: opt})
+	progress.Stop()
 	if err != nil {
-		return fmt.Errorf("%s: %w", flag, err)
+		return nil, err
 	}
-	return nil
+	a.printf("\n%s", report.Describe(audit.Names{RowsX: a.x.RowNames, RowsY: a.y.RowNames, ColsX: a.x.ColNames, ColsY: a.y.ColNames}))
+	return &report, nil
 }

@@ -2,62 +2,126 @@ package userio
 
 import (
 	"context"
+	"fmt"
 	"io"
-
-	"gonum.org/v1/gonum/mat"
+	"math"
+	"path/filepath"
 
 	"coot/internal/record"
 	"coot/report/chart"
 	"coot/solver/ot"
 )
 
-// maxBins bounds each side of a heat map, whatever the size of the matrix.
-const maxBins = 200
+const (
+	maxBins  = 200 // Along a heat map's side, whatever the size of the matrix.
+	maxNamed = 40  // The most entries whose names fit along a side.
+)
 
-// bins maps n positions onto at most maxBins.
-func bins(n int) (of []int, count int) {
-	of, count = make([]int, n), min(n, maxBins)
-	for i := range of {
-		of[i] = i * count / n
-	}
-	return of, count
+// scale lays a Side out along a heat map.
+type scale struct {
+	bin   []int // Of each entry.
+	count int
+	names []string // Of each bin, or nil.
+	label string
 }
 
-func heatMap(name, title string, grid func() record.Matrix) File {
-	return File{name, func(_ context.Context, w io.Writer) error {
-		png, err := chart.Figure{Title: title, Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: grid()}}}}.PNG()
-		if err == nil {
-			_, err = w.Write(png)
+// inOrder gives each entry a bin, or shares them out evenly if there are many.
+func inOrder(s Side) scale {
+	sc := scale{bin: make([]int, s.Len), label: fmt.Sprintf("%ss of %s", s.Noun, filepath.Base(s.Spec))}
+	per := (s.Len + maxBins - 1) / maxBins
+	for i := range sc.bin {
+		sc.bin[i] = i / per
+	}
+	sc.count = (s.Len + per - 1) / per
+	if per > 1 {
+		sc.label += fmt.Sprintf(", in bins of %d", per)
+	} else if s.Len <= maxNamed {
+		sc.names = s.Names
+	}
+	return sc
+}
+
+// byCluster puts the clusters one after another, with an empty bin between them.
+func byCluster(s Side, clusters [][]int) scale {
+	sc := scale{bin: make([]int, s.Len), label: s.Noun + "s by cluster"}
+	per, named := (s.Len+maxBins-1)/maxBins, s.Names != nil && s.Len+len(clusters) <= maxNamed
+	apart := len(clusters) <= maxNamed
+	position := 0
+	for k, cluster := range clusters {
+		if apart && k > 0 {
+			position = (sc.count + 1) * per
 		}
-		return err
-	}}
+		for _, i := range cluster {
+			sc.bin[i], sc.count = position/per, position/per+1
+			position++
+		}
+	}
+	if named {
+		sc.names = make([]string, sc.count)
+		for k, cluster := range clusters {
+			for _, i := range cluster {
+				sc.names[sc.bin[i]] = fmt.Sprintf("%s (%d)", s.Names[i], k)
+			}
+		}
+	} else {
+		sc.names = []string{""} // Positions mean nothing here, so no numbers either.
+	}
+	return sc
+}
+
+// heatMap draws the values that fill puts in a grid of rows by cols.
+func heatMap(w io.Writer, rows, cols scale, label string, fill func(values []float64)) error {
+	grid := record.Matrix{
+		Rows: rows.count, Cols: cols.count, Values: make([]float64, rows.count*cols.count),
+		RowNames: rows.names, ColNames: cols.names, RowLabel: rows.label, ColLabel: cols.label, ValueLabel: label,
+	}
+	fill(grid.Values)
+	png, err := chart.Figure{Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: grid}}}}.PNG()
+	if err == nil {
+		_, err = w.Write(png)
+	}
+	return err
 }
 
 // PlanPNG draws a plan between x and y.
 func PlanPNG(name string, plan ot.Plan, x, y Side) File {
-	return heatMap(name, "", func() record.Matrix {
-		rowBin, rows := bins(x.Len)
-		colBin, cols := bins(y.Len)
-		grid := record.Matrix{Rows: rows, Cols: cols, Values: make([]float64, rows*cols)}
-		for e := range plan.All() {
-			grid.Values[rowBin[e.Row]*cols+colBin[e.Col]] += e.Mass
-		}
-		return grid
-	})
+	return File{name, func(_ context.Context, w io.Writer) error {
+		rows, cols := inOrder(x), inOrder(y)
+		return heatMap(w, rows, cols, "mass", func(values []float64) {
+			for e := range plan.All() {
+				values[rows.bin[e.Row]*cols.count+cols.bin[e.Col]] += e.Mass
+			}
+		})
+	}}
 }
 
 // ClustersPNG draws t with its rows and columns grouped by cluster.
-func ClustersPNG(name string, t *mat.Dense) File {
-	return heatMap(name, "", func() record.Matrix {
-		n, d := t.Dims()
-		rowBin, rows := bins(n)
-		colBin, cols := bins(d)
-		grid := record.Matrix{Rows: rows, Cols: cols, Values: make([]float64, rows*cols)}
-		for i := range n {
-			for j, v := range t.RawRowView(i) {
-				grid.Values[rowBin[i]*cols+colBin[j]] += v
+func ClustersPNG(name string, t Table, rowClusters, colClusters [][]int) File {
+	return File{name, func(_ context.Context, w io.Writer) error {
+		rows, cols := byCluster(t.Rows(), rowClusters), byCluster(t.Cols(), colClusters)
+		return heatMap(w, rows, cols, "mean value", func(values []float64) {
+			for i, bin := range rows.bin {
+				sums := values[bin*cols.count:][:cols.count]
+				for j, v := range t.Scaled.RawRowView(i) {
+					sums[cols.bin[j]] += v
+				}
 			}
-		}
-		return grid
-	})
+			heights, widths := rows.sizes(), cols.sizes()
+			for k := range values {
+				if cells := heights[k/cols.count] * widths[k%cols.count]; cells > 0 {
+					values[k] /= cells
+				} else {
+					values[k] = math.NaN()
+				}
+			}
+		})
+	}}
+}
+
+func (sc scale) sizes() []float64 {
+	sizes := make([]float64, sc.count)
+	for _, bin := range sc.bin {
+		sizes[bin]++
+	}
+	return sizes
 }
