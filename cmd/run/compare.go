@@ -45,7 +45,7 @@ func newCompareCommand() *cobra.Command {
 revision or a folder, and B defaults to results/. Equal rows are hidden.`,
 		Example: `  coot compare main
   coot compare HEAD~3 HEAD --format markdown
-  coot compare results scratch --check
+  coot compare results scratch/changed --check
   coot compare main --rerun configs/paper/coclustering.toml --set draws=10`,
 		Args: func(cmd *cobra.Command, args []string) error { return fail(cobra.RangeArgs(1, 2)(cmd, args)) },
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -48,13 +47,14 @@ them, and its uncommitted results. Cases are pooled; swept keys are kept apart.`
 				return err
 			}
 			if out == "" {
-				err = ignoreInGit(scratchDir)
+				out = filepath.Join(scratchDir, "history")
+				err = ignoreInGit(out)
 			}
-			return errors.Join(err, saveHistory(cmd, h, filepath.Join(cmp.Or(out, scratchDir), q.Name+"-history")))
+			return errors.Join(err, saveHistory(cmd, h, filepath.Join(out, q.Name+"-history")))
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&out, "out", "", "write the plot and the table to `DIR` (default scratch/)")
+	flags.StringVar(&out, "out", "", "write the plot and the table to `DIR` (default scratch/history/)")
 	flags.StringVar(&results, "results", "", "the committed results folder, `DIR` (default results/)")
 	flags.StringArrayVar(&q.Metrics, "metric", nil, "follow the metric `NAME` instead (repeatable)")
 	flags.StringArrayVar(&q.By, "by", nil, "keep the values of `KEY` apart (repeatable)")

@@ -97,7 +97,10 @@ func (l Lines) draw(c draw.Canvas, on sheet) {
 		}
 		for i, s := range l.Series {
 			// A slight shift keeps the series' bars from hiding each other.
-			shift := vg.Point{X: (vg.Length(i) - vg.Length(len(l.Series)-1)/2) * min(1.5, 8/vg.Length(len(l.Series)))}
+			var shift vg.Point
+			if slices.ContainsFunc(s.Points, func(pt Point) bool { return pt.Lo < pt.Hi }) {
+				shift.X = (vg.Length(i) - vg.Length(len(l.Series)-1)/2) * min(1.5, 8/vg.Length(len(l.Series)))
+			}
 			if s.Level {
 				line, _ := look(slices.Index(on.series, s.Name))
 				level(line, s.Points[0].Y)

@@ -124,6 +124,9 @@ type facet struct {
 }
 
 func (b *builder) add(title string, content chart.Content) {
+	if title == b.Title {
+		title = ""
+	}
 	b.Panels = append(b.Panels, chart.Panel{Title: title, Content: content})
 }
 
