@@ -96,7 +96,7 @@ func (c *wholeCost) at(ctx context.Context, axis Axis, other ot.Plan) (step ot.U
 	step.RowCosts, step.ColCosts = c.x.ownTerms(axis, acrossX), c.y.ownTerms(axis, acrossY)
 	step.Cost = ot.Cost{U: kernel.Wrap(c.x.cross[axis]), V: kernel.Wrap(c.y.cross[axis])}
 	n, m, stored := len(step.RowCosts), len(step.ColCosts), other.Stored()
-	if n*(stored+m*len(acrossY)) <= m*(stored+n*len(acrossX)) {
+	if n*(stored+m*len(acrossY)) < m*(stored+n*len(acrossX)) {
 		step.Cost.U = c.x.carry(ctx, axis, other.Transpose())
 	} else {
 		step.Cost.V = c.y.carry(ctx, axis, other)
