@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/kernel"
+	"coot/solver/internal/qap"
 	"coot/solver/ot"
 )
 
@@ -28,18 +29,18 @@ func (s *search) covarianceLeads() []lead {
 	if min(len(a), len(b)) < 3 || size > widest || s.left() <= 0 {
 		return nil
 	}
-	x, y := rootCovariance(s.ctx, p.X, p.RowWeightsX, a, size), rootCovariance(s.ctx, p.Y, p.RowWeightsY, b, size)
+	roots := qap.Problem{X: rootCovariance(s.ctx, p.X, p.RowWeightsX, a, size), Y: rootCovariance(s.ctx, p.Y, p.RowWeightsY, b, size)}
 	type matching struct {
-		to  []int
-		fit float64
+		to       []int
+		distance float64
 	}
 	var found []matching
 	for limit := s.work + min(s.left(), smallBudget)/12; len(found) < mostStarts && s.work < limit && !s.finished(); {
 		to := s.rng.Perm(size)
-		fit, work := swapToFit(x, y, to)
-		found, s.work = append(found, matching{to, fit}), s.work+work
+		distance, sweeps := roots.Descend(to)
+		found, s.work = append(found, matching{to, distance}), s.work+float64(sweeps*size*size*(size+12))
 	}
-	slices.SortStableFunc(found, func(m, n matching) int { return cmp.Compare(n.fit, m.fit) })
+	slices.SortStableFunc(found, func(m, n matching) int { return cmp.Compare(m.distance, n.distance) })
 	found = slices.CompactFunc(found, func(m, n matching) bool { return slices.Equal(m.to, n.to) })
 
 	var best ot.Plan
@@ -86,34 +87,4 @@ func rootCovariance(ctx context.Context, m mat.Matrix, rowWeights, colWeights []
 		root.Copy(kernel.Mul(ctx, &half, half.T()))
 	}
 	return kernel.View(root)
-}
-
-// swapToFit swaps entries of to while that raises Σ x[k,l]·y[to[k],to[l]], for
-// symmetric x and y. It returns the sum and the work done.
-func swapToFit(x, y block, to []int) (fit, work float64) {
-	n := len(to)
-	// The limit on passes guards against swaps that only rounding error favours.
-	for pass, improved := 0, true; improved && pass < 2*n; pass++ {
-		improved, work = false, work+float64(n*n*(n+8))
-		for k := range n {
-			for l := range k {
-				xk, xl, yk, yl := x.Row(k), x.Row(l), y.Row(to[k]), y.Row(to[l])
-				gain := (xk[k] - xl[l]) * (yl[to[l]] - yk[to[k]]) / 2
-				for other, partner := range to {
-					if other != k && other != l {
-						gain += (xk[other] - xl[other]) * (yl[partner] - yk[partner])
-					}
-				}
-				if gain > 0 {
-					to[k], to[l], improved = to[l], to[k], true
-				}
-			}
-		}
-	}
-	for k := range n {
-		for l, partner := range to {
-			fit += x.Row(k)[l] * y.Row(to[k])[partner]
-		}
-	}
-	return fit, work
 }

@@ -3,7 +3,9 @@ package solver_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -139,12 +141,14 @@ func TestExactAndCensusAgainstEnumeration(t *testing.T) {
 // Larger problems exercise the bounds. The check tries every column permutation with a transport solve.
 func TestProofsAgainstColumnEnumeration(t *testing.T) {
 	rng := testprob.Rand(21)
-	for trial, c := range []struct {
+	type shape struct {
 		n, m, d int
 		noise   float64
-	}{{12, 12, 6, 0.5}, {12, 12, 6, 1}, {12, 12, 6, 2}, {7, 7, 7, 9}, {20, 20, 6, 9}, {210, 210, 4, 9}, {9, 14, 5, 9}} {
+	}
+	shapes := slices.Repeat([]shape{{12, 12, 5, 0.5}, {12, 12, 5, 1}, {12, 12, 6, 2}, {20, 20, 5, 9}}, 12)
+	for trial, c := range append(shapes, shape{7, 7, 7, 9}, shape{210, 210, 4, 9}, shape{9, 14, 5, 9}) {
 		x := testprob.Gaussian(rng, c.m, c.d)
-		y, _, _ := testprob.Shuffle(rng, testprob.Map(x, func(v float64) float64 { return v + c.noise*rng.NormFloat64() }))
+		y, _, _ := testprob.Shuffle(rng, testprob.Map(x, func(v float64) float64 { return (v + c.noise*rng.NormFloat64()) / math.Hypot(1, c.noise) }))
 		p := solver.Problem{X: x.Slice(0, c.n, 0, c.d), Y: y}
 		d, _ := solver.NewDescent(t.Context(), p)
 		want := math.Inf(1)
@@ -159,6 +163,40 @@ func TestProofsAgainstColumnEnumeration(t *testing.T) {
 			if res := mustSolve(t, p, solver.Options{}); math.Abs(res.Value-want) > 1e-9 || !res.Optimal {
 				t.Errorf("trial %d: value %v, optimal %v; want %v", trial, res.Value, res.Optimal, want)
 			}
+		}
+	}
+}
+
+// Zeros and ones tie in tangled ways. The check counts by dynamic programming over sets of rows.
+func TestCountingTangledTies(t *testing.T) {
+	const n, d = 12, 4
+	rng := testprob.Rand(27)
+	bit := func() float64 { return float64(rng.IntN(2)) }
+	for range 5 {
+		x, y := testprob.Fill(n, d, bit), testprob.Fill(n, d, bit)
+		ways := map[float64]int64{}
+		for _, cols := range combin.Permutations(d, d) {
+			least, count := slices.Repeat([]float64{math.Inf(1)}, 1<<n), make([]int64, 1<<n)
+			least[0], count[0] = 0, 1
+			for set := range uint(1<<n - 1) {
+				for j := range n {
+					next, total := set|1<<j, least[set]
+					for k, l := range cols {
+						total += math.Abs(x.At(bits.OnesCount(set), k) - y.At(j, l))
+					}
+					if next != set && total < least[next] {
+						least[next], count[next] = total, 0
+					}
+					if next != set && total == least[next] {
+						count[next] += count[set]
+					}
+				}
+			}
+			ways[least[1<<n-1]] += count[1<<n-1]
+		}
+		p, want := solver.Problem{X: x, Y: y}, ways[slices.Min(slices.Collect(maps.Keys(ways)))]
+		if census, err := solver.TakeCensus(t.Context(), p, solver.Result{}); err != nil || census.Optima.Int64() != want {
+			t.Errorf("%v optima (%v), want %d", census.Optima, err, want)
 		}
 	}
 }

@@ -63,11 +63,13 @@ func Run(ctx context.Context, p solver.Problem, res solver.Result, opt Options) 
 	return report, ctx.Err()
 }
 
-// Certify fills in only what an exact search proves, and nothing where none
-// applies or finishes: Certified, Best, OptimalPairs, SecondBest and NoiseRadius.
+// Certify is the part of Run that an exact search does, where one applies. It
+// fills in the Report as far as Rival.
 func Certify(ctx context.Context, p solver.Problem, res solver.Result) (Report, error) {
 	report := Report{Value: res.Value, Best: res.Value}
-	err := (&auditor{ctx: ctx, p: p, res: res}).certify(&report)
+	a := &auditor{ctx: ctx, p: p, res: res}
+	err := a.certify(&report)
+	report.Rival = a.rival
 	return report, err
 }
 

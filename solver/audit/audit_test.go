@@ -197,9 +197,10 @@ func TestOtherKindsOfProblem(t *testing.T) {
 	x := testprob.Fill(6, 3, func() float64 { return 1 + 9*rng.Float64() })
 	y, rows, _ := testprob.Shuffle(rng, x)
 	for name, p := range map[string]solver.Problem{
-		"entropic": {EpsSamples: 0.05, EpsFeatures: 0.05},
-		"mixed":    {EpsSamples: 0.05},
-		"kl":       {Loss: solver.KL},
+		"entropic":   {EpsSamples: 0.05, EpsFeatures: 0.05},
+		"mixed":      {EpsSamples: 0.05},
+		"kl":         {Loss: solver.KL},
+		"unbalanced": {RhoX: 10, RhoY: 10},
 	} {
 		p.X, p.Y = x, y
 		_, r := mustAudit(t, p, brief)

@@ -50,7 +50,7 @@ func (r Report) uniqueness() (lines []string) {
 	tied := r.SecondBest != nil && ties(r.Best, *r.SecondBest)
 	switch {
 	case r.Certified && r.OptimalPairs == nil:
-		return append(lines, "The optimum is not unique: the optimal pairs are too many to count (certified).")
+		return append(lines, "The optimum is not unique: several pairs tie (certified), but counting them would take too long.")
 	case r.Certified && r.OptimalPairs.BitLen() > 1:
 		return append(lines, fmt.Sprintf("The optimum is not unique: there are %s optimal pairs (certified), so any noise can change the matching.", count(r.OptimalPairs)))
 	case r.Certified && r.SecondBest == nil:

@@ -13,15 +13,15 @@ import (
 // paths. Its dual value only rises, so unlike a transport solver it can give up
 // on a hopeless problem after a pass or two, which is what most nodes need.
 type assignment struct {
-	u, v         []float64 // Duals. v carries over to the next problem.
-	colOf, rowOf []int
-	distance     []float64
-	from, open   []int
-	work         *float64 // Counts the entries read.
+	u, v              []float64 // Duals. v carries over to the next problem.
+	colOf, rowOf      []int
+	distance, reduced []float64
+	from, open        []int
+	work              *float64 // Counts the entries read.
 }
 
 func newAssignment(n int, work *float64) *assignment {
-	return &assignment{u: make([]float64, n), v: make([]float64, n), distance: make([]float64, n),
+	return &assignment{u: make([]float64, n), v: make([]float64, n), distance: make([]float64, n), reduced: make([]float64, n),
 		colOf: make([]int, n), rowOf: make([]int, n), from: make([]int, n), open: make([]int, n), work: work}
 }
 
@@ -42,12 +42,12 @@ func (a *assignment) solve(cost []float64, cutoff float64) float64 {
 	slack, from := a.distance, a.from[:len(a.distance)]
 	for i := range n {
 		row := cost[i*n:][:n]
-		u := kernel.SubMin(a.u[:n:n], row, a.v)
+		u := kernel.SubMin(a.reduced, row, a.v)
 		if math.IsInf(u, 1) {
 			return u
 		}
-		bound += u
-		for j, reduced := range a.u[:len(slack)] {
+		a.u[i], bound = u, bound+u
+		for j, reduced := range a.reduced[:len(slack)] {
 			if reduced -= u; reduced < slack[j] {
 				slack[j], from[j] = reduced, i
 			}
@@ -73,6 +73,9 @@ func (a *assignment) solve(cost []float64, cutoff float64) float64 {
 	for i, j := range a.colOf {
 		total, a.u[i] = total+cost[i*n+j], cost[i*n+j]-a.v[j]
 	}
+	if total > cutoff {
+		return math.Inf(1)
+	}
 	return total
 }
 
@@ -81,11 +84,11 @@ func (a *assignment) solve(cost []float64, cutoff float64) float64 {
 func (a *assignment) augment(cost []float64, free int, room float64) float64 {
 	n := len(a.u)
 	distance, v, from := a.distance[:n], a.v[:n], a.from[:n]
-	base := kernel.SubMin(distance, cost[free*n:][:n], v)
+	base, nearest := a.u[free], kernel.SubMin(distance, cost[free*n:][:n], v)
 	for j := range n {
 		a.open[j], from[j] = j, free
 	}
-	open, at, reach := a.open, slices.Index(distance, base), base
+	open, at, reach := a.open, slices.Index(distance, nearest), nearest
 	for {
 		if reach-base > room {
 			return math.Inf(1)

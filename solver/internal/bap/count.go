@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
 )
 
 // countOptimal returns how many permutations tie with the one just solved, or
@@ -16,30 +13,46 @@ func (a *assignment) countOptimal(cost []float64, tol float64) *big.Int {
 	n := len(a.u)
 	// tight says whether row i can take the place of row k.
 	tight := func(i, k int) bool { return cost[i*n+a.colOf[k]]-a.u[i]-a.v[a.colOf[k]] <= tol }
-	g := simple.NewDirectedGraph()
-	for i := range n {
-		for k := range n {
-			if i != k && tight(i, k) {
-				g.SetEdge(simple.Edge{F: simple.Node(i), T: simple.Node(k)})
-				*a.work += 400
-			}
-		}
-	}
+	*a.work += float64(4 * n * n)
 	count := big.NewInt(1)
-	for _, component := range topo.TarjanSCC(g) {
-		var rows []int
-		for _, node := range component {
-			rows = append(rows, int(node.ID()))
-		}
-		slices.Sort(rows)
+	for _, rows := range components(n, tight) {
 		ways, states := matchings(rows, tight)
-		if *a.work += 400 * float64(states); ways == nil {
+		if *a.work += 400*float64(states) + 20*float64(len(rows)*len(rows)); ways == nil {
 			count = nil
 		} else if count != nil {
 			count.Mul(count, ways)
 		}
 	}
 	return count
+}
+
+// components returns the strong components of a dense graph without storing its
+// edges, by Kosaraju's two searches.
+func components(n int, edge func(from, to int) bool) (all [][]int) {
+	seen := make([]bool, n)
+	var visit func(from int, backward bool, done []int) []int
+	visit = func(from int, backward bool, done []int) []int {
+		seen[from] = true
+		for to := range n {
+			if !seen[to] && (!backward && edge(from, to) || backward && edge(to, from)) {
+				done = visit(to, backward, done)
+			}
+		}
+		return append(done, from)
+	}
+	var order []int
+	for i := range n {
+		if !seen[i] {
+			order = visit(i, false, order)
+		}
+	}
+	clear(seen)
+	for _, i := range slices.Backward(order) {
+		if !seen[i] {
+			all = append(all, visit(i, true, nil))
+		}
+	}
+	return all
 }
 
 // matchings counts the ways to give each row the place of one that it is tight
@@ -62,11 +75,17 @@ func matchings(rows []int, tight func(i, k int) bool) (ways *big.Int, states int
 		}
 		left[kindOf[string(takers)]]++
 	}
+	rows, lastTaker := narrowOrder(rows, kinds, tight)
 	known := map[string]*big.Int{}
 	var from func(at int) *big.Int
 	from = func(at int) *big.Int {
 		if at == len(rows) {
 			return big.NewInt(1)
+		}
+		for kind, free := range left {
+			if free > 0 && lastTaker[kind] < at {
+				return new(big.Int)
+			}
 		}
 		key := string(left)
 		if sum := known[key]; sum != nil {
@@ -87,4 +106,30 @@ func matchings(rows []int, tight func(i, k int) bool) (ways *big.Int, states int
 		ways = nil
 	}
 	return ways, len(known)
+}
+
+// narrowOrder takes next the row that touches the fewest new kinds, which keeps
+// few of them half used. It also returns the position of each kind's last taker.
+func narrowOrder(rows, kinds []int, tight func(i, k int) bool) (order, lastTaker []int) {
+	order, lastTaker = slices.Clone(rows), slices.Repeat([]int{-1}, len(kinds))
+	for at := range order {
+		fewest := len(kinds) + 1
+		for other := at; other < len(order) && fewest > 0; other++ {
+			fresh := 0
+			for kind, k := range kinds {
+				if lastTaker[kind] < 0 && tight(order[other], k) {
+					fresh++
+				}
+			}
+			if fresh < fewest {
+				fewest, order[at], order[other] = fresh, order[other], order[at]
+			}
+		}
+		for kind, k := range kinds {
+			if tight(order[at], k) {
+				lastTaker[kind] = at
+			}
+		}
+	}
+	return order, lastTaker
 }
