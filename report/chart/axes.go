@@ -37,8 +37,28 @@ func (s *Span) Include(values ...float64) {
 	}
 }
 
-// Width is the distance between the span's ends.
-func (s Span) Width() float64 { return s.hi - s.lo }
+func (s Span) width() float64 { return s.hi - s.lo }
+
+// CommonSpan returns a span that covers all the given ones, so that panels can
+// be read against each other, or an empty one if that would flatten most of them.
+func CommonSpan(spans []Span) Span {
+	var common Span
+	for _, s := range spans {
+		if s.filled {
+			common.Include(s.lo, s.hi)
+		}
+	}
+	flattened := 0
+	for _, s := range spans {
+		if s.width() < common.width()/5 {
+			flattened++
+		}
+	}
+	if 2*flattened >= len(spans) {
+		return Span{}
+	}
+	return common
+}
 
 // huge bounds the values drawn, so that no ratio or margin overflows.
 const huge = 1e100
@@ -46,7 +66,7 @@ const huge = 1e100
 func finite(v float64) bool { return math.Abs(v) < huge }
 
 // flat reports whether the span is too narrow for ticks to tell its ends apart.
-func (s Span) flat() bool { return s.hi-s.lo <= 1e-9*max(math.Abs(s.lo), math.Abs(s.hi), 1/huge) }
+func (s Span) flat() bool { return s.width() <= 1e-9*max(math.Abs(s.lo), math.Abs(s.hi), 1/huge) }
 
 func (a Axis) logarithmic() bool { return a.Log && a.Span.lo > 1/huge }
 
@@ -94,6 +114,7 @@ func slant(axis *plot.Axis, names []string, length vg.Length) vg.Length {
 		return 0
 	}
 	axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
+	axis.Tick.Color = color.Transparent // Upright labels would touch the ticks.
 	return max(0, width-lineHeight/2)
 }
 

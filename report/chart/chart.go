@@ -66,8 +66,12 @@ type step struct {
 	draw      func(draw.Canvas, sheet)
 }
 
-// PNG draws the figure.
+// PNG draws the figure, which must have a panel.
 func (f Figure) PNG() ([]byte, error) {
+	if lines, ok := f.Panels[0].Content.(Lines); ok && len(f.Panels) == 1 {
+		lines.extra = vg.Point{X: 130, Y: 50}
+		f.Panels = []Panel{{f.Panels[0].Title, lines}}
+	}
 	rows := f.rows()
 	var width vg.Length
 	for _, row := range rows {

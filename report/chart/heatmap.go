@@ -93,7 +93,7 @@ func (h HeatMap) draw(c draw.Canvas, on sheet) {
 	p.Draw(draw.Crop(c, 0, -colourBar, 0, 0))
 }
 
-func (h HeatMap) share(v float64) float64 { return clamp((v-h.Span.lo)/h.Span.Width(), 0, 1) }
+func (h HeatMap) share(v float64) float64 { return clamp((v-h.Span.lo)/h.Span.width(), 0, 1) }
 
 // image colours each block by its largest value, so that the few entries of a
 // large sparse plan stay visible.

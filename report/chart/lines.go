@@ -14,6 +14,7 @@ type Lines struct {
 	X, Y   Axis
 	Series []Series
 	Chance *float64
+	extra  vg.Point // Room that a lone panel can take.
 }
 
 // Series is one line. Series of the same name look alike across a figure.
@@ -62,7 +63,7 @@ func (a *Axis) Cover(series []Series) {
 }
 
 func (l Lines) size() vg.Point {
-	return vg.Point{X: plotWidth, Y: plotHeight + slant(new(plot.Axis), l.X.Names, plotWidth-50)}
+	return vg.Point{X: plotWidth, Y: plotHeight + slant(new(plot.Axis), l.X.Names, plotWidth-50)}.Add(l.extra)
 }
 
 func (l Lines) draw(c draw.Canvas, on sheet) {

@@ -2,7 +2,6 @@ package figure
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"coot/internal/record"
@@ -52,21 +51,13 @@ func (b *builder) artifacts() {
 	}
 }
 
-// shareScale puts heat maps on one colour scale, unless that would wash one out.
-func (b *builder) shareScale(panels []int) {
-	var shared chart.Span
-	narrowest := math.Inf(1)
-	for _, i := range panels {
-		h := b.Panels[i].Content.(chart.HeatMap)
-		h.Span.Include(h.Values...)
-		shared.Include(h.Values...)
-		narrowest = min(narrowest, h.Span.Width())
+func (b *builder) shareScale(heatMaps []int) {
+	spans := make([]chart.Span, len(heatMaps))
+	for i, panel := range heatMaps {
+		spans[i].Include(b.Panels[panel].Content.(chart.HeatMap).Values...)
 	}
-	if narrowest < shared.Width()/4 {
-		return
-	}
-	for _, i := range panels {
-		b.Panels[i].Content = chart.HeatMap{Matrix: b.Panels[i].Content.(chart.HeatMap).Matrix, Span: shared}
+	for _, panel := range heatMaps {
+		b.Panels[panel].Content = chart.HeatMap{Matrix: b.Panels[panel].Content.(chart.HeatMap).Matrix, Span: chart.CommonSpan(spans)}
 	}
 }
 

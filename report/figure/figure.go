@@ -140,8 +140,13 @@ func (b *builder) orMethod(keys []string) []string {
 
 func (b *builder) boxes(set summary.Set, m record.Metric) {
 	keys, facets := b.place(set, b.orMethod(slices.Concat(b.spec.X, b.spec.Series)))
+	spans := make([]chart.Span, len(facets))
+	for i, f := range facets {
+		spans[i].Include(f.Sample(m.Name).Values...)
+	}
+	axis := chart.Axis{Label: m.Title(), Log: b.spec.LogX || b.spec.LogY, Span: chart.CommonSpan(spans)}
 	for _, f := range facets {
-		boxes := chart.Boxes{Value: chart.Axis{Label: m.Title(), Log: b.spec.LogX || b.spec.LogY}, Chance: b.spec.Chance}
+		boxes := chart.Boxes{Value: axis, Chance: b.spec.Chance}
 		for _, g := range limit(b, f.Split(keys...), maxBoxes, "boxes") {
 			s := g.Sample(m.Name)
 			box := chart.Box{Name: set.Describe(keys, g.Values) + s.Marks(), Values: s.Values, Median: s.Stat("median")}

@@ -18,6 +18,7 @@ func (b *builder) lines(set summary.Set, m record.Metric) {
 	y := chart.Axis{Label: m.Title(), Log: b.spec.LogY}
 	seriesKeys, facets := b.place(set, b.orMethod(b.spec.Series), key)
 	var panels [][]chart.Series
+	var spans []chart.Span
 	for _, f := range facets {
 		var all []chart.Series
 		for _, g := range limit(b, f.Split(seriesKeys...), maxSeries, "lines") {
@@ -36,9 +37,11 @@ func (b *builder) lines(set summary.Set, m record.Metric) {
 				all = append(all, series)
 			}
 		}
-		y.Cover(all)
-		panels = append(panels, all)
+		own := y
+		own.Cover(all)
+		panels, spans = append(panels, all), append(spans, own.Span)
 	}
+	y.Span = chart.CommonSpan(spans)
 	for i, series := range panels {
 		if slices.ContainsFunc(series, func(s chart.Series) bool { return !s.Level }) {
 			b.add(facets[i].title, chart.Lines{X: x, Y: y, Series: series, Chance: b.spec.Chance})

@@ -40,7 +40,7 @@ func (p *pivot) formatter() formatter {
 			scale = 10
 		case !fractional[e.metric]:
 			return record.FormatValue(v)
-		case e.metric.Noisy || size > 0 && size < scale/300:
+		case e.metric.Noisy || size > 0 && size < scale/1000 || scale >= 1 && smallest[e.metric] < scale/100:
 			scale = size
 		case smallest[e.metric] < scale/10 && scale >= 1:
 			scale /= 10
