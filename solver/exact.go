@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -96,12 +97,8 @@ func (d *Descent) extent(axis Axis) int {
 }
 
 // weighty lists the indices of positive weight.
-func weighty(weights []float64) (indices []int) {
-	for i, w := range weights {
-		if w > 0 {
-			indices = append(indices, i)
-		}
-	}
+func weighty(weights []float64) []int {
+	indices, _ := floats.Find(nil, func(w float64) bool { return w > 0 }, weights, -1)
 	return indices
 }
 

@@ -61,6 +61,9 @@ func newSearch(ctx context.Context, d *Descent, opt Options) (*search, error) {
 // improve is the Auto search. Cheap and sure things come first, since meeting
 // the lower bound ends it.
 func (s *search) improve() {
+	if s.forced(Samples) || s.forced(Features) {
+		s.bound = s.bestScore // What is left is one convex problem, and the descent has solved it.
+	}
 	if s.finished() {
 		return
 	}
@@ -73,6 +76,12 @@ func (s *search) improve() {
 	leads = append(leads, s.annealedLeads()...)
 	s.pursue(leads)
 	s.wander(leads)
+}
+
+// forced reports whether there is only one plan along axis.
+func (d *Descent) forced(axis Axis) bool {
+	a, b := d.Weights(axis)
+	return len(weighty(a)) == 1 || len(weighty(b)) == 1
 }
 
 // ok reports whether a piece of work succeeded. Starts are only guesses, so one

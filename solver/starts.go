@@ -13,7 +13,7 @@ func (s *search) quantileLeads() (leads []lead) {
 	s.work += sortWork * float64(len(x.order)+len(y.order))
 	s.bound += entryBound(s.ctx, s.problem.Loss, x, y)
 	for _, axis := range []Axis{s.shortAxis(), s.shortAxis().Other()} {
-		if s.finished() {
+		if s.finished() || axis != s.shortAxis() && s.left() <= 0 {
 			break
 		}
 		if plan, ok := s.quantileStart(axis, x, y); ok {

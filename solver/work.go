@@ -28,6 +28,8 @@ func (d *Descent) stepWork(axis Axis, eps float64) float64 {
 		return work + n*m*3*stored
 	case p != 2:
 		return work + n*m*25*stored
+	case other.IsProduct():
+		return work
 	case other.IsSparse():
 		return work + 0.04*n*m*rank + 0.5*min(n, m)*stored + (n+m)*rank
 	}

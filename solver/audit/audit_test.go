@@ -186,8 +186,8 @@ func TestScaleAdvice(t *testing.T) {
 	} {
 		var y mat.Dense
 		y.Apply(change, x)
-		if _, r := mustAudit(t, solver.Problem{X: x, Y: &y}, brief); r.Scale.Normalize != want || r.Scale.Comparable != (want == "") {
-			t.Errorf("%+v, want %q", r.Scale, want)
+		if got, err := audit.CompareScales(solver.Problem{X: x, Y: &y}); err != nil || got.Normalize != want || got.Comparable != (want == "") {
+			t.Errorf("%+v (%v), want %q", got, err, want)
 		}
 	}
 }

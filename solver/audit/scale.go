@@ -48,7 +48,16 @@ func (x moments) alike(y moments) bool {
 		within(x.deviation, y.deviation, 1.5) && (min(x.typical, y.typical) == 0 || within(x.typical, y.typical, 2))
 }
 
-// compareScales suggests the mildest normalisation that makes the matrices alike.
+// CompareScales is the audit's check of scales alone, which takes a few passes
+// over the entries. It suggests the mildest normalisation that makes them alike.
+func CompareScales(p solver.Problem) (Scale, error) {
+	p, err := p.Checked()
+	if err != nil {
+		return Scale{}, err
+	}
+	return compareScales(p), nil
+}
+
 func compareScales(p solver.Problem) Scale {
 	x, y := sides(p)
 	mx, my := x.moments(), y.moments()
