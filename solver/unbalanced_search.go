@@ -21,6 +21,7 @@ const (
 	coolingRounds = 8
 	trialRounds   = 20 // Rounds after cooling, before a start is judged.
 	trialTol      = 1e-6
+	roughTol      = 1e-5 // The marginal error allowed while cooling.
 )
 
 type unbalancedSearch struct {
@@ -140,7 +141,7 @@ func (s *unbalancedSearch) cool(ctx context.Context, first Axis, hot softness) e
 		done := float64(max(round-1, 0)) / (coolingRounds - 1)
 		between := func(from, to float64) float64 { return math.Pow(from, 1-done) * math.Pow(to, done) }
 		soft := softness{between(hot.eps, cold.eps), between(hot.rhoX, cold.rhoX), between(hot.rhoY, cold.rhoY)}
-		if err := s.round(ctx, first, soft, trialTol); err != nil {
+		if err := s.round(ctx, first, soft, roughTol); err != nil {
 			return err
 		}
 	}
@@ -152,7 +153,7 @@ func (s *unbalancedSearch) cool(ctx context.Context, first Axis, hot softness) e
 func (s *unbalancedSearch) withoutOutliers(ctx context.Context) (Problem, error) {
 	first, err := s.begin(Start{})
 	for round := 0; round < 2 && err == nil; round++ {
-		err = s.round(ctx, first, s.heated(hotEps), trialTol)
+		err = s.round(ctx, first, s.heated(hotEps), roughTol)
 	}
 	if err != nil {
 		return Problem{}, err
@@ -190,7 +191,7 @@ func (s *unbalancedSearch) matchQuantiles(ctx context.Context, axis Axis, x, y r
 	if err != nil {
 		return err
 	}
-	return s.stepWith(ctx, axis, costs, s.heated(0), trialTol)
+	return s.stepWith(ctx, axis, costs, s.heated(0), roughTol)
 }
 
 func (s *unbalancedSearch) outcome(ctx context.Context) (Result, error) {

@@ -139,7 +139,9 @@ func shuffledPair() solver.Problem {
 
 func TestUnbalancedTendsToBalanced(t *testing.T) {
 	rng := testprob.Rand(5)
-	for _, p := range []solver.Problem{shuffledPair(), {X: testprob.Gaussian(rng, 14, 5), Y: testprob.Gaussian(rng, 9, 7)}} {
+	dear := shuffledPair()
+	dear.PriorSamples = mat.NewDense(3, 3, []float64{1e18, 0, 0, 0, math.Inf(1), 0, 0, 0, 0})
+	for _, p := range []solver.Problem{shuffledPair(), dear, {X: testprob.Gaussian(rng, 14, 5), Y: testprob.Gaussian(rng, 9, 7)}} {
 		p.EpsSamples, p.EpsFeatures = 0.05, 0.05
 		opt := solver.Options{Search: solver.BCD}
 		want := solveFree(t, p, opt)

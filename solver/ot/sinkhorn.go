@@ -48,7 +48,7 @@ const (
 func (s *sinkhorn) solve(ctx context.Context, c *cost, a, b, duals []float64, eps, tol float64) (Result, error) {
 	s.cost, s.a, s.b, s.duals = c, a, b, duals
 	s.slack.rhoRows, s.slack.rhoCols = 0, 0
-	converged, err := s.iterate(ctx, eps, tol, c.magnitude())
+	converged, err := s.iterate(ctx, max(eps, finestEps*c.magnitude()), tol, c.magnitude())
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,7 +70,7 @@ func (s *sinkhorn) iterate(ctx context.Context, eps, tol, magnitude float64) (co
 	s.sums, s.due = kernel.Resize(s.sums, c.n), append(s.due[:0], s.b...)
 	s.u, s.v, s.inflow = kernel.Resize(s.u, c.n), kernel.Resize(s.v, c.m), kernel.Resize(s.inflow, c.m)
 	s.plans.next.Reshape(c.n, c.m)
-	eps = max(eps, finestEps*magnitude, 1e-300)
+	eps = max(eps, 1e-300)
 	if floats.Max(s.duals)-floats.Min(s.duals) > 4*magnitude {
 		clear(s.duals)
 	}
@@ -94,12 +94,27 @@ func (s *sinkhorn) iterate(ctx context.Context, eps, tol, magnitude float64) (co
 		switch {
 		case result == reached || setbacks >= mostSetbacks:
 			level, patient = level-1, true
+			// Free marginals can call for duals far larger than the usual cost.
+			for s.slack.rows+s.slack.cols > 0 && level > 0 && eps < finestEps*s.dualRange() {
+				eps, level = eps*epsRatio, level-1
+			}
 		case result == far:
 			level++
 		default:
 			level, setbacks, patient = level+1, setbacks+1, true
 		}
 	}
+}
+
+// dualRange is the spread of the duals of the columns that are not idle.
+func (s *sinkhorn) dualRange() float64 {
+	least, most := math.Inf(1), math.Inf(-1)
+	for j, dual := range s.duals {
+		if s.due[j] > idleShare*s.b[j] {
+			least, most = min(least, dual), max(most, dual)
+		}
+	}
+	return most - least
 }
 
 // attempt takes Sinkhorn steps while they work and Newton steps when they slow.

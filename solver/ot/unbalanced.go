@@ -76,7 +76,11 @@ func (s *Solver) SolveUnbalanced(ctx context.Context, p Unbalanced) (UnbalancedR
 	}
 	k.cost, k.a, k.b, k.duals = c, l.rows.weights, l.cols.weights, s.duals
 	k.slack.rhoRows, k.slack.rhoCols, k.slack.rowCosts = p.RhoRows, p.RhoCols, rowCosts
-	converged, err := k.iterate(ctx, p.Eps, cmp.Or(s.Tol, DefaultTol), p.magnitude(c, colCosts))
+	magnitude := c.factorBound + c.largest + floats.Norm(colCosts, math.Inf(1))
+	if p.Eps < finestEps*magnitude {
+		p.Eps = max(p.Eps, finestEps*usualCost(c))
+	}
+	converged, err := k.iterate(ctx, p.Eps, cmp.Or(s.Tol, DefaultTol), magnitude)
 	if err != nil {
 		s.Reset()
 		return UnbalancedResult{}, err
@@ -113,23 +117,17 @@ func (s *side) pick(terms []float64) []float64 {
 	return picked
 }
 
-// magnitude bounds the costs of the pairs that can get mass. Far outliers get
-// none, so they must not coarsen ε for the rest.
-func (p Unbalanced) magnitude(c *cost, colCosts []float64) float64 {
-	all := c.factorBound + floats.Norm(colCosts, math.Inf(1))
-	if p.RhoCols == 0 {
-		// The columns must be filled at any price, by rows that ask up to some multiple of ρ.
-		return all + c.needed + min(c.largest, 64*p.RhoRows)
-	}
-	if all += c.largest; p.Eps >= finestEps*all {
-		return all
-	}
+// usualCost is the size of the middle row's cheapest entry. Unlike the largest
+// entry, it does not let far outliers coarsen ε for the rest.
+func usualCost(c *cost) float64 {
 	cheapest := make([]float64, c.n)
 	for i := range cheapest {
-		cheapest[i] = math.Abs(floats.Min(c.full.Row(i)))
+		if least := floats.Min(c.full.Row(i)); least < forbiddenCost/2 {
+			cheapest[i] = math.Abs(least)
+		}
 	}
 	slices.Sort(cheapest)
-	return min(all, cheapest[c.n/2]+64*(p.RhoRows+p.RhoCols))
+	return cheapest[c.n/2]
 }
 
 // checkPartners requires an allowed pair for everything on an exact side, and one in all.
