@@ -73,7 +73,7 @@ func WriteHeatMap(path, title string, m record.Matrix) error {
 	if err := (record.Artifact{Name: title, Matrix: &m}).Check(); err != nil {
 		return err
 	}
-	image, err := chart.Figure{Title: title, Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: m}}}}.PNG()
+	image, err := chart.Figure{Title: title, Quick: true, Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: m}}}}.PNG()
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ package chart
 import (
 	"image"
 	"image/color"
+	"image/png"
 	"math"
 	"slices"
 	"strings"
@@ -41,7 +42,8 @@ type Panel struct {
 type Figure struct {
 	Title  string
 	Panels []Panel
-	PerRow int // 0 fits the rows to a page.
+	PerRow int  // 0 fits the rows to a page.
+	Quick  bool // Compresses less, for files that are not kept in git.
 }
 
 // sheet is what the panels of a figure share.
@@ -103,7 +105,11 @@ func (f Figure) PNG() ([]byte, error) {
 		s.draw(draw.Canvas{Canvas: canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(s.size)}}, sheet{canvas.Image(), series})
 	}
 	hasPictures := slices.ContainsFunc(f.Panels, func(p Panel) bool { _, ok := p.Content.(Pictures); return ok })
-	return encode(canvas.Image().(*image.RGBA), hasPictures)
+	var encoder png.Encoder
+	if f.Quick {
+		encoder.CompressionLevel = png.BestSpeed
+	}
+	return encode(encoder, canvas.Image().(*image.RGBA), hasPictures)
 }
 
 func (f Figure) rows() [][]Panel {

@@ -14,14 +14,14 @@ import (
 // encode writes a PNG in its 256 commonest colours, which shifts only shades on
 // smoothed edges and makes the file a third of the size. With exact, it does so
 // only if no colour is lost.
-func encode(img *image.RGBA, exact bool) ([]byte, error) {
+func encode(encoder png.Encoder, img *image.RGBA, exact bool) ([]byte, error) {
 	counts := map[uint32]int{}
 	eachRun(img, func(rgba uint32, from, to int) { counts[rgba] += to - from })
 	colours := slices.SortedFunc(maps.Keys(counts), func(a, b uint32) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	var out bytes.Buffer
 	const paletteSize = 256
 	if exact && len(colours) > paletteSize {
-		err := png.Encode(&out, img)
+		err := encoder.Encode(&out, img)
 		return out.Bytes(), err
 	}
 	var palette color.Palette
@@ -40,7 +40,7 @@ func encode(img *image.RGBA, exact bool) ([]byte, error) {
 			indexed.Pix[i] = entry
 		}
 	})
-	err := png.Encode(&out, indexed)
+	err := encoder.Encode(&out, indexed)
 	return out.Bytes(), err
 }
 
