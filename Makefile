@@ -56,6 +56,9 @@ bench-go:
 test:
 	go test ./...
 
+test-slurm:
+	tools/test-slurm.sh
+
 generate:
 	go generate ./internal/kernel
 

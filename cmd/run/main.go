@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"coot/internal/kernel"
 )
 
 var verbs []func() *cobra.Command
@@ -37,8 +40,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	root := &cobra.Command{
 		Use:           "coot",
 		Short:         "CO-Optimal Transport: match the rows and the columns of two matrices at once",
+		Example:       "  coot solve x.csv y.csv\n  coot reproduce",
+		Version:       cmp.Or(version, "(development)"),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: func(*cobra.Command, []string) error { return kernel.Err() },
 	}
 	for _, verb := range verbs {
 		root.AddCommand(verb())
