@@ -33,7 +33,7 @@ func Evaluate(ctx context.Context, p Problem, samples, features ot.Plan) (Terms,
 		p = p.Transpose()
 	}
 	if p.Unbalanced() {
-		return unbalancedTerms(ctx, p, samples, features), ctx.Err()
+		terms = unbalancedTerms(p, samples, features)
 	}
 	terms.Transport = transportCost(ctx, p, samples, features)
 	return terms, ctx.Err()

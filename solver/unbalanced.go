@@ -101,7 +101,7 @@ func (u *unbalanced) begin(start Start) (Axis, error) {
 			return 0, fmt.Errorf("%w: the starting plan for the %v needs a positive, finite mass and no negative one", ErrInput, Axis(axis))
 		}
 		if math.Abs(mass-1) > 1e-12 {
-			plan = scaled(plan, 1/mass)
+			plan = plan.Scaled(1 / mass)
 		}
 		u.state.steps[axis].Plan = plan
 	}
@@ -109,12 +109,6 @@ func (u *unbalanced) begin(start Start) (Axis, error) {
 		return Features, nil
 	}
 	return Samples, nil
-}
-
-func scaled(plan ot.Plan, factor float64) ot.Plan {
-	dense := plan.Dense()
-	floats.Scale(factor, dense.RawMatrix().Data)
-	return ot.NewDense(dense)
 }
 
 // step replaces the plan along axis by the best one for the other plan.

@@ -11,10 +11,9 @@ import (
 	"coot/solver/ot"
 )
 
-// unbalancedTerms takes a checked problem and plans of the right shapes. It uses
+// unbalancedTerms returns all but the transport term of a checked problem. It uses
 // KL(P⊗Q | A⊗B) = t·KL(P|A) + s·KL(Q|B) + (s − 1)(t − 1) for masses s and t.
-func unbalancedTerms(ctx context.Context, p Problem, samples, features ot.Plan) Terms {
-	terms := Terms{Transport: transportCost(ctx, p, samples, features)}
+func unbalancedTerms(p Problem, samples, features ot.Plan) (terms Terms) {
 	plans := [...]ot.Plan{Samples: samples, Features: features}
 	var rows, cols [2][]float64
 	for axis, plan := range plans {
@@ -80,7 +79,11 @@ const mostLogMass = 400
 func (u *unbalanced) result(ctx context.Context, s unitPlans) (Result, error) {
 	p, samples, features := u.problem, s.steps[Samples], s.steps[Features]
 	res := Result{Status: s.status, Rounds: len(s.trace), Eps: p.EpsSamples, MarginalError: max(samples.Residual, features.Residual)}
-	t := unbalancedTerms(ctx, p, samples.Plan, features.Plan)
+	t := unbalancedTerms(p, samples.Plan, features.Plan)
+	// The running transport cost is a difference of larger terms.
+	if t.Transport = u.cost.level + s.transport; t.Transport < 1e-4*(u.scale+u.cost.level+math.Abs(t.Prior)) {
+		t.Transport = transportCost(ctx, p, samples.Plan, features.Plan)
+	}
 	// A huge ρ magnifies the marginals' last digits, but not the steps' dual values.
 	if noise := res.MarginalError + 1e-15; max(p.RhoX, p.RhoY)*noise*noise > 1e-12*(math.Abs(s.value)+p.EpsSamples) {
 		t.Marginal = min(t.Marginal, max(0, s.penalties[Samples]+s.penalties[Features]-t.Prior-t.Entropy))
@@ -94,7 +97,7 @@ func (u *unbalanced) result(ctx context.Context, s unitPlans) (Result, error) {
 	res.Terms = Terms{Transport: mass * t.Transport, Prior: mass * t.Prior,
 		Entropy: mass*t.Entropy + p.EpsSamples*lost, Marginal: mass*t.Marginal + p.RhoX*lost + p.RhoY*lost}
 	res.Value = res.Terms.Sum()
-	res.Samples, res.Features = scaled(samples.Plan, math.Sqrt(mass)), scaled(features.Plan, math.Sqrt(mass))
+	res.Samples, res.Features = samples.Plan.Scaled(math.Sqrt(mass)), features.Plan.Scaled(math.Sqrt(mass))
 	res.Kept = newKept(p, res.Samples, res.Features)
 	for _, value := range s.trace {
 		res.Trace = append(res.Trace, u.objective(value))

@@ -36,6 +36,17 @@ type UnbalancedResult struct {
 	Converged bool    // False if Residual misses the tolerance.
 }
 
+// Scaled returns a dense copy of p with every entry multiplied by factor.
+func (p Plan) Scaled(factor float64) Plan {
+	if p.dense == nil {
+		p = NewDense(p.Dense())
+	} else {
+		p = p.Clone()
+	}
+	floats.Scale(factor, p.dense.RawMatrix().Data)
+	return p
+}
+
 // forbiddenCost stands in for +Inf, which would turn a row with no partner into NaN.
 const forbiddenCost = 1e300
 
