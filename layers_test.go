@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"solver"},
 	{"solver/ot"},
 	{"internal/kmeans", "internal/thin"},
-	{"internal/prep"},
+	{"internal/prep", "internal/assign"},
 	{"internal/kernel"},
 	{"internal/threads", "internal/stream", "internal/atomicfile", "internal/testprob"},
 }

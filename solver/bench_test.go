@@ -11,7 +11,7 @@ import (
 )
 
 func BenchmarkDescent(b *testing.B) {
-	for _, shape := range [][2]int{{20, 10}, {50, 20}, {200, 50}, {1000, 100}} {
+	for _, shape := range [][2]int{{20, 10}, {50, 20}, {200, 50}, {250, 3}, {1000, 100}} {
 		b.Run(fmt.Sprintf("%dx%d", shape[0], shape[1]), func(b *testing.B) {
 			rng := testprob.Rand(1)
 			p := solver.Problem{X: testprob.Gaussian(rng, shape[0], shape[1]), Y: testprob.Gaussian(rng, shape[0], shape[1])}

@@ -33,6 +33,12 @@ type view struct {
 	means   []float64  // Of each row, less the table's mean.
 	factor  *mat.Dense // The entries, with the means as one more column.
 
+	*buffers
+}
+
+// buffers is a view's memory, which outlives it; see Descent.Close.
+type buffers struct {
+	storage block // Behind factor.
 	carried block // The transpose of factor, moved along the other axis's plan.
 	carrier ot.Carrier
 }
@@ -65,12 +71,15 @@ func (t *table) load(ctx context.Context, m *mat.Dense, rowWeights, colWeights [
 }
 
 func (v *view) reshape(weights []float64, cols int) {
+	if v.buffers == nil {
+		v.buffers, v.means = spareBuffers.Get().(*buffers), make([]float64, len(weights))
+		v.storage.Reshape(len(weights), cols+1)
+		entries := v.storage
+		entries.Cols = cols
+		v.factor, v.entries = kernel.Wrap(v.storage), kernel.Wrap(entries)
+	}
 	v.weights = weights
 	v.carrier.Reset()
-	if v.factor == nil {
-		v.factor, v.means = kernel.NewDense(len(weights), cols+1), make([]float64, len(weights))
-		v.entries = v.factor.Slice(0, len(weights), 0, cols).(*mat.Dense)
-	}
 }
 
 // klTerms writes x, or ln y, to out and returns the mean of x·ln x − x, or of y.

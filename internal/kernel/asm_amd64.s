@@ -2457,6 +2457,57 @@ DATA infinity<>+48(SB)/8, $0x7ff0000000000000
 DATA infinity<>+56(SB)/8, $0x7ff0000000000000
 GLOBL infinity<>(SB), RODATA|NOPTR, $64
 
+// func relaxAVX2(dst []float64, x []float64, y []float64, shift float64) int
+// Requires: AVX, AVX2
+TEXT ·relaxAVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	VBROADCASTSD shift+72(FP), Y0
+	VBROADCASTSD infinity<>+0(SB), Y1
+	LEAQ         -4(BX), DI
+	JMP          lowerTest
+
+lower:
+	VMOVUPD (CX)(SI*8), Y2
+	VSUBPD  (DX)(SI*8), Y2, Y2
+	VADDPD  Y0, Y2, Y2
+	VMINPD  (AX)(SI*8), Y2, Y2
+	VMOVUPD Y2, (AX)(SI*8)
+	VMINPD  Y2, Y1, Y1
+	ADDQ    $0x04, SI
+
+lowerTest:
+	CMPQ         SI, DI
+	JLE          lower
+	VEXTRACTF128 $0x01, Y1, X0
+	VMINPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VMINPD       X0, X1, X1
+	VBROADCASTSD X1, Y1
+	XORQ         CX, CX
+	LEAQ         -4(BX), DX
+	JMP          findTest
+
+find:
+	VCMPPD    $0x05, (AX)(CX*8), Y1, Y0
+	VMOVMSKPD Y0, R8
+	BSFL      R8, R8
+	JNZ       found
+	ADDQ      $0x04, CX
+
+findTest:
+	CMPQ CX, DX
+	JLE  find
+
+found:
+	ADDQ R8, CX
+	MOVQ CX, ret+80(FP)
+	VZEROUPPER
+	RET
+
 // func narrowAVX2(dst []float32, x []float64, shift float64, up float64, down float64, limit float64)
 // Requires: AVX
 TEXT ·narrowAVX2(SB), NOSPLIT, $0-80

@@ -50,6 +50,13 @@ func subMin(dst, x, y []float64) float64 {
 	return subMinAVX2(dst, x, y)
 }
 
+func relax(dst, x, y []float64, shift float64) int {
+	if active == portable {
+		return relaxPortable(dst, x, y, shift)
+	}
+	return relaxAVX2(dst, x, y, shift)
+}
+
 func narrow(dst []float32, x []float64, shift, up, down, limit float64) {
 	whole := 0
 	if active != portable {

@@ -61,6 +61,14 @@ func TestVectorKernelsMatchTwins(t *testing.T) {
 			if got != want {
 				t.Fatalf("minimum of %d: got %v, want %v", n, got, want)
 			}
+			if whole := n &^ 3; whole > 0 {
+				var got, want int
+				y[rng.IntN(n)] = math.Inf(-1)
+				compare("relax", 0, func(d []float64) { got = Relax(d[:whole], x, y, 1) }, func(d []float64) { want = relaxPortable(d[:whole], x, y, 1) })
+				if got != want {
+					t.Fatalf("place of the minimum of %d: got %v, want %v", whole, got, want)
+				}
+			}
 			short := make([]float32, n+1)
 			Narrow(short[:n], x, 0.5, -2, 0.25, 1)
 			for i, v := range x {

@@ -37,6 +37,25 @@ func subMinPortable(dst, x, y []float64) float64 {
 	return least
 }
 
+// Relax lowers each dst[i] to x[i] − y[i] + shift where that is less, and returns
+// the first place of the least entry. The length of dst is a positive multiple
+// of four.
+func Relax(dst, x, y []float64, shift float64) int {
+	return relax(dst, x[:len(dst)], y[:len(dst)], shift)
+}
+
+func relaxPortable(dst, x, y []float64, shift float64) (at int) {
+	for i := range dst {
+		if through := x[i] - y[i] + shift; through < dst[i] {
+			dst[i] = through
+		}
+		if dst[i] < dst[at] {
+			at = i
+		}
+	}
+	return at
+}
+
 // Exp sets dst[i] to exp((x[i] − shift)·scale). dst may be x. Exponents at or
 // below −500 give zero, which keeps denormals out of later products, and those
 // above 709 are clamped.

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"coot/internal/assign"
 	"coot/internal/kernel"
 )
 
@@ -24,6 +25,7 @@ type exact struct {
 	auction auction
 	filler  filler
 	merged  merged
+	direct  assign.Solver
 	past    history
 }
 
@@ -50,11 +52,17 @@ func (e *exact) update(ctx context.Context, c *cost, a, b, duals []float64) (cos
 	// On a narrow problem the whole product costs less than picking out entries.
 	narrow, factorsOnly := c.n*c.m < 256*(c.n+c.m), c.offset.Cols == 0
 	e.flows = kernel.Resize(e.flows, c.n+c.m)[:0]
+	// Duals left by a much larger cost would only bring rounding error.
+	if floats.Max(duals)-floats.Min(duals) > 4*c.magnitude() {
+		clear(duals)
+	}
 	switch {
 	case factorsOnly && c.u.Cols == 1:
 		cost = e.sortRankOne(c, duals)
 	case factorsOnly && !narrow && e.merged.find(c):
 		cost, err = e.solveMerged(ctx, c)
+	case c.n == c.m && c.n <= mostAssigned && isUniform(a) && isUniform(b):
+		cost = e.assignDirectly(ctx, c, duals)
 	default:
 		if narrow && c.u.Cols > 0 {
 			c.materialise(ctx)
@@ -86,6 +94,25 @@ func (e *exact) sortRankOne(c *cost, duals []float64) (cost float64) {
 	return cost
 }
 
+// mostAssigned is the size up to which matching rows one to one is faster without
+// a shortlist.
+const mostAssigned = 224
+
+func (e *exact) assignDirectly(ctx context.Context, c *cost, duals []float64) float64 {
+	c.materialise(ctx)
+	s := &e.direct
+	s.Resize(c.n)
+	copy(s.V, duals)
+	total := s.Solve(c.full.Data, math.Inf(1))
+	copy(duals, s.V)
+	for i, j := range s.ColOf {
+		e.flows = append(e.flows, flow{int32(i), int32(j), e.masses.rows[i]})
+	}
+	tol := roundingError(max(floats.Norm(s.U, math.Inf(1)), floats.Norm(s.V, math.Inf(1))), c.m)
+	e.keepLastIfOptimal(tol, func(_ int, f flow) float64 { return c.at(int(f.row), int(f.col)) - s.U[f.row] - s.V[f.col] })
+	return total / float64(c.n)
+}
+
 func argsort(order []int32, column block) []int32 {
 	slices.SortFunc(sequence(order, len(order)), func(i, j int32) int {
 		switch x, y := column.Data[int(i)*column.Stride], column.Data[int(j)*column.Stride]; {
@@ -101,10 +128,6 @@ func argsort(order []int32, column block) []int32 {
 
 func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) (cost float64, err error) {
 	s := &e.list
-	// Duals left by a much larger cost would only bring rounding error.
-	if limit := 4 * c.magnitude(); slices.Max(duals)-slices.Min(duals) > limit {
-		clear(duals)
-	}
 	start := e.past.closest(c, e.support, duals)
 	s.build(ctx, c, duals)
 	if err := ctx.Err(); err != nil {
@@ -134,10 +157,7 @@ func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) 
 	}
 	floats.ScaleTo(duals, 1/s.scale, e.tree.duals)
 	e.flows, cost = e.tree.flows(e.flows[:0])
-	// Keeping a plan that ties for best is what lets a descent come to rest.
-	if e.lastIsOptimal() {
-		e.flows = append(e.flows[:0], e.support...)
-	}
+	e.keepLastIfOptimal(e.tol, func(k int, f flow) float64 { return e.lastCosts[k] - e.tree.duals[f.col] - e.tree.rowDual(f.row) })
 	e.past.add(c, e.flows, duals)
 	return cost / float64(e.masses.total) / s.scale, nil
 }
@@ -153,16 +173,17 @@ func (e *exact) price(ctx context.Context, dst []float64, flows []flow) []float6
 	return dst
 }
 
-// lastIsOptimal reports whether the last plan uses only pairs that the optimal
-// duals price at cost.
-func (e *exact) lastIsOptimal() bool {
-	t := &e.tree
+// keepLastIfOptimal goes back to the last plan if the optimal duals leave none of
+// its pairs a reduced cost. That is what lets a descent come to rest on ties.
+func (e *exact) keepLastIfOptimal(tol float64, reduced func(k int, f flow) float64) {
 	for k, f := range e.support {
-		if e.lastCosts[k]-t.duals[f.col]-t.rowDual(f.row) > 2*e.tol {
-			return false
+		if reduced(k, f) > 2*tol {
+			return
 		}
 	}
-	return len(e.support) > 0
+	if len(e.support) > 0 {
+		e.flows = append(e.flows[:0], e.support...)
+	}
 }
 
 // greedyPlan fills the wanted pairs, then each row's best columns with room left.

@@ -166,7 +166,7 @@ func checkExact(t *testing.T, s *Solver, a, b []float64, c Cost) {
 }
 
 func TestExactHasDualCertificate(t *testing.T) {
-	drift(t, [][3]int{{1, 1, 2}, {1, 9, 2}, {7, 7, 3}, {30, 45, 1}, {5, 500, 3}, {90, 30, 4}, {200, 200, 2}, {141, 282, 20}, {257, 190, 6}}, checkExact)
+	drift(t, [][3]int{{1, 1, 2}, {1, 9, 2}, {7, 7, 3}, {30, 45, 1}, {5, 500, 3}, {90, 30, 4}, {200, 200, 2}, {260, 260, 3}, {141, 282, 20}, {257, 190, 6}}, checkExact)
 }
 
 func TestExactFromFactorsAlone(t *testing.T) {

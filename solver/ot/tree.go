@@ -233,5 +233,10 @@ func (t *tree) tolerance() float64 {
 			largest = cost
 		}
 	}
-	return largest * 0x1p-52 * (16 + 4*math.Sqrt(float64(t.m)))
+	return roundingError(largest, int(t.m))
+}
+
+// roundingError allows for duals that are sums of up to count terms of this size.
+func roundingError(size float64, count int) float64 {
+	return size * 0x1p-52 * (16 + 4*math.Sqrt(float64(count)))
 }

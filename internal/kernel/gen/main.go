@@ -35,6 +35,7 @@ func main() {
 	dot()
 	axpy()
 	subMin()
+	relax()
 	narrow()
 	cutoff()
 	below()

@@ -106,6 +106,37 @@ func subMin() {
 	build.RET()
 }
 
+// relax takes whole groups of four. It finds the least entry, then its place.
+func relax() {
+	begin("relaxAVX2", "func(dst, x, y []float64, shift float64) int")
+	dst, x, y, c := base("dst"), base("x"), base("y"), newCursor(length("dst"))
+	shift, least := avx2.splat(address("shift")), avx2.splat(float("infinity", math.Inf(1)))
+	c.by(4, "lower", func() {
+		t := build.YMM()
+		build.VMOVUPD(c.at(x, 8, 0), t)
+		build.VSUBPD(c.at(y, 8, 0), t, t)
+		build.VADDPD(shift, t, t)
+		build.VMINPD(c.at(dst, 8, 0), t, t)
+		build.VMOVUPD(t, c.at(dst, 8, 0))
+		build.VMINPD(t, least, least)
+	})
+	fold(least, build.VMINPD)
+	build.VBROADCASTSD(least.AsX(), least)
+	c, mask := newCursor(c.n), build.GP64()
+	c.by(4, "find", func() {
+		const notAbove = operand.U8(5)
+		t := build.YMM()
+		build.VCMPPD(notAbove, c.at(dst, 8, 0), least, t)
+		build.VMOVMSKPD(t, mask.As32())
+		build.BSFL(mask.As32(), mask.As32())
+		build.JNZ(operand.LabelRef("found"))
+	})
+	build.Label("found")
+	build.ADDQ(mask, c.i)
+	build.Store(c.i, build.ReturnIndex(0))
+	finish()
+}
+
 // narrow handles whole groups of four; the caller does the rest.
 func narrow() {
 	begin("narrowAVX2", "func(dst []float32, x []float64, shift, up, down, limit float64)")
