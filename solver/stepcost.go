@@ -3,7 +3,6 @@ package solver
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -106,13 +105,12 @@ func (d *Descent) addAbsolute(ctx context.Context, sums, x, y block, batch []ot.
 
 func addPowers(ctx context.Context, sums, x, y block, batch []ot.Entry, p float64) {
 	kernel.Split(ctx, sums.Rows, 4*len(batch)*sums.Cols, func(lo, hi int) {
+		powers := make([]float64, sums.Cols)
 		for i := lo; i < hi && ctx.Err() == nil; i++ {
-			row := sums.Row(i)
 			for _, e := range batch {
-				from := x.Row(e.Row)[i]
-				for j, to := range y.Row(e.Col) {
-					row[j] += e.Mass * power(math.Abs(from-to), p)
-				}
+				kernel.LogGap(powers, y.Row(e.Col), x.Row(e.Row)[i])
+				kernel.Exp(powers, powers, 0, p)
+				kernel.Axpy(sums.Row(i), e.Mass, powers)
 			}
 		}
 	})

@@ -41,6 +41,9 @@ func subMinAVX2(dst []float64, x []float64, y []float64) float64
 func relaxAVX2(dst []float64, x []float64, y []float64, shift float64) int
 
 //go:noescape
+func logGapAVX2(dst []float64, x []float64, from float64)
+
+//go:noescape
 func narrowAVX2(dst []float32, x []float64, shift float64, up float64, down float64, limit float64)
 
 //go:noescape

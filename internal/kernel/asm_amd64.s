@@ -2508,6 +2508,245 @@ found:
 	VZEROUPPER
 	RET
 
+// func logGapAVX2(dst []float64, x []float64, from float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logGapAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSD from+48(FP), Y0
+	VPXOR        Y1, Y1, Y1
+	LEAQ         -4(DX), DX
+	JMP          loopTest
+
+loop:
+	VSUBPD      (CX)(BX*8), Y0, Y2
+	VCMPPD      $0x00, Y1, Y2, Y6
+	VPAND       magnitude<>+0(SB), Y2, Y2
+	VPADDQ      recentre<>+0(SB), Y2, Y2
+	VPSRLQ      $0x34, Y2, Y3
+	VPOR        integer<>+0(SB), Y3, Y3
+	VSUBPD      biasedInteger<>+0(SB), Y3, Y3
+	VPAND       fraction<>+0(SB), Y2, Y2
+	VPADDQ      rootHalf<>+0(SB), Y2, Y2
+	VSUBPD      one<>+0(SB), Y2, Y4
+	VADDPD      one<>+0(SB), Y2, Y2
+	VDIVPD      Y2, Y4, Y4
+	VMULPD      Y4, Y4, Y2
+	VMOVUPD     series10<>+0(SB), Y5
+	VFMADD213PD series9<>+0(SB), Y2, Y5
+	VFMADD213PD series8<>+0(SB), Y2, Y5
+	VFMADD213PD series7<>+0(SB), Y2, Y5
+	VFMADD213PD series6<>+0(SB), Y2, Y5
+	VFMADD213PD series5<>+0(SB), Y2, Y5
+	VFMADD213PD series4<>+0(SB), Y2, Y5
+	VFMADD213PD series3<>+0(SB), Y2, Y5
+	VFMADD213PD series2<>+0(SB), Y2, Y5
+	VFMADD213PD series1<>+0(SB), Y2, Y5
+	VFMADD213PD series0<>+0(SB), Y2, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD ln2<>+0(SB), Y3, Y5
+	VBLENDVPD   Y6, minusInfinity<>+0(SB), Y5, Y5
+	VMOVUPD     Y5, (AX)(BX*8)
+	ADDQ        $0x04, BX
+
+loopTest:
+	CMPQ BX, DX
+	JLE  loop
+	VZEROUPPER
+	RET
+
+DATA recentre<>+0(SB)/8, $0x00095f619980c433
+DATA recentre<>+8(SB)/8, $0x00095f619980c433
+DATA recentre<>+16(SB)/8, $0x00095f619980c433
+DATA recentre<>+24(SB)/8, $0x00095f619980c433
+DATA recentre<>+32(SB)/8, $0x00095f619980c433
+DATA recentre<>+40(SB)/8, $0x00095f619980c433
+DATA recentre<>+48(SB)/8, $0x00095f619980c433
+DATA recentre<>+56(SB)/8, $0x00095f619980c433
+GLOBL recentre<>(SB), RODATA|NOPTR, $64
+
+DATA integer<>+0(SB)/8, $0x4330000000000000
+DATA integer<>+8(SB)/8, $0x4330000000000000
+DATA integer<>+16(SB)/8, $0x4330000000000000
+DATA integer<>+24(SB)/8, $0x4330000000000000
+DATA integer<>+32(SB)/8, $0x4330000000000000
+DATA integer<>+40(SB)/8, $0x4330000000000000
+DATA integer<>+48(SB)/8, $0x4330000000000000
+DATA integer<>+56(SB)/8, $0x4330000000000000
+GLOBL integer<>(SB), RODATA|NOPTR, $64
+
+DATA biasedInteger<>+0(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+8(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+16(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+24(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+32(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+40(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+48(SB)/8, $0x43300000000003ff
+DATA biasedInteger<>+56(SB)/8, $0x43300000000003ff
+GLOBL biasedInteger<>(SB), RODATA|NOPTR, $64
+
+DATA fraction<>+0(SB)/8, $0x000fffffffffffff
+DATA fraction<>+8(SB)/8, $0x000fffffffffffff
+DATA fraction<>+16(SB)/8, $0x000fffffffffffff
+DATA fraction<>+24(SB)/8, $0x000fffffffffffff
+DATA fraction<>+32(SB)/8, $0x000fffffffffffff
+DATA fraction<>+40(SB)/8, $0x000fffffffffffff
+DATA fraction<>+48(SB)/8, $0x000fffffffffffff
+DATA fraction<>+56(SB)/8, $0x000fffffffffffff
+GLOBL fraction<>(SB), RODATA|NOPTR, $64
+
+DATA rootHalf<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA rootHalf<>+56(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL rootHalf<>(SB), RODATA|NOPTR, $64
+
+DATA one<>+0(SB)/8, $0x3ff0000000000000
+DATA one<>+8(SB)/8, $0x3ff0000000000000
+DATA one<>+16(SB)/8, $0x3ff0000000000000
+DATA one<>+24(SB)/8, $0x3ff0000000000000
+DATA one<>+32(SB)/8, $0x3ff0000000000000
+DATA one<>+40(SB)/8, $0x3ff0000000000000
+DATA one<>+48(SB)/8, $0x3ff0000000000000
+DATA one<>+56(SB)/8, $0x3ff0000000000000
+GLOBL one<>(SB), RODATA|NOPTR, $64
+
+DATA series10<>+0(SB)/8, $0x3fb8618618618618
+DATA series10<>+8(SB)/8, $0x3fb8618618618618
+DATA series10<>+16(SB)/8, $0x3fb8618618618618
+DATA series10<>+24(SB)/8, $0x3fb8618618618618
+DATA series10<>+32(SB)/8, $0x3fb8618618618618
+DATA series10<>+40(SB)/8, $0x3fb8618618618618
+DATA series10<>+48(SB)/8, $0x3fb8618618618618
+DATA series10<>+56(SB)/8, $0x3fb8618618618618
+GLOBL series10<>(SB), RODATA|NOPTR, $64
+
+DATA series9<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+32(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+40(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+48(SB)/8, $0x3fbaf286bca1af28
+DATA series9<>+56(SB)/8, $0x3fbaf286bca1af28
+GLOBL series9<>(SB), RODATA|NOPTR, $64
+
+DATA series8<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA series8<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL series8<>(SB), RODATA|NOPTR, $64
+
+DATA series7<>+0(SB)/8, $0x3fc1111111111111
+DATA series7<>+8(SB)/8, $0x3fc1111111111111
+DATA series7<>+16(SB)/8, $0x3fc1111111111111
+DATA series7<>+24(SB)/8, $0x3fc1111111111111
+DATA series7<>+32(SB)/8, $0x3fc1111111111111
+DATA series7<>+40(SB)/8, $0x3fc1111111111111
+DATA series7<>+48(SB)/8, $0x3fc1111111111111
+DATA series7<>+56(SB)/8, $0x3fc1111111111111
+GLOBL series7<>(SB), RODATA|NOPTR, $64
+
+DATA series6<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+32(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+40(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+48(SB)/8, $0x3fc3b13b13b13b14
+DATA series6<>+56(SB)/8, $0x3fc3b13b13b13b14
+GLOBL series6<>(SB), RODATA|NOPTR, $64
+
+DATA series5<>+0(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+8(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+16(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+24(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+32(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+40(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+48(SB)/8, $0x3fc745d1745d1746
+DATA series5<>+56(SB)/8, $0x3fc745d1745d1746
+GLOBL series5<>(SB), RODATA|NOPTR, $64
+
+DATA series4<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+24(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+32(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+40(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+48(SB)/8, $0x3fcc71c71c71c71c
+DATA series4<>+56(SB)/8, $0x3fcc71c71c71c71c
+GLOBL series4<>(SB), RODATA|NOPTR, $64
+
+DATA series3<>+0(SB)/8, $0x3fd2492492492492
+DATA series3<>+8(SB)/8, $0x3fd2492492492492
+DATA series3<>+16(SB)/8, $0x3fd2492492492492
+DATA series3<>+24(SB)/8, $0x3fd2492492492492
+DATA series3<>+32(SB)/8, $0x3fd2492492492492
+DATA series3<>+40(SB)/8, $0x3fd2492492492492
+DATA series3<>+48(SB)/8, $0x3fd2492492492492
+DATA series3<>+56(SB)/8, $0x3fd2492492492492
+GLOBL series3<>(SB), RODATA|NOPTR, $64
+
+DATA series2<>+0(SB)/8, $0x3fd999999999999a
+DATA series2<>+8(SB)/8, $0x3fd999999999999a
+DATA series2<>+16(SB)/8, $0x3fd999999999999a
+DATA series2<>+24(SB)/8, $0x3fd999999999999a
+DATA series2<>+32(SB)/8, $0x3fd999999999999a
+DATA series2<>+40(SB)/8, $0x3fd999999999999a
+DATA series2<>+48(SB)/8, $0x3fd999999999999a
+DATA series2<>+56(SB)/8, $0x3fd999999999999a
+GLOBL series2<>(SB), RODATA|NOPTR, $64
+
+DATA series1<>+0(SB)/8, $0x3fe5555555555555
+DATA series1<>+8(SB)/8, $0x3fe5555555555555
+DATA series1<>+16(SB)/8, $0x3fe5555555555555
+DATA series1<>+24(SB)/8, $0x3fe5555555555555
+DATA series1<>+32(SB)/8, $0x3fe5555555555555
+DATA series1<>+40(SB)/8, $0x3fe5555555555555
+DATA series1<>+48(SB)/8, $0x3fe5555555555555
+DATA series1<>+56(SB)/8, $0x3fe5555555555555
+GLOBL series1<>(SB), RODATA|NOPTR, $64
+
+DATA series0<>+0(SB)/8, $0x4000000000000000
+DATA series0<>+8(SB)/8, $0x4000000000000000
+DATA series0<>+16(SB)/8, $0x4000000000000000
+DATA series0<>+24(SB)/8, $0x4000000000000000
+DATA series0<>+32(SB)/8, $0x4000000000000000
+DATA series0<>+40(SB)/8, $0x4000000000000000
+DATA series0<>+48(SB)/8, $0x4000000000000000
+DATA series0<>+56(SB)/8, $0x4000000000000000
+GLOBL series0<>(SB), RODATA|NOPTR, $64
+
+DATA ln2<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+8(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+16(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+24(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+32(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+40(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+48(SB)/8, $0x3fe62e42fefa39ef
+DATA ln2<>+56(SB)/8, $0x3fe62e42fefa39ef
+GLOBL ln2<>(SB), RODATA|NOPTR, $64
+
+DATA minusInfinity<>+0(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+8(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+16(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+24(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+32(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+40(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+48(SB)/8, $0xfff0000000000000
+DATA minusInfinity<>+56(SB)/8, $0xfff0000000000000
+GLOBL minusInfinity<>(SB), RODATA|NOPTR, $64
+
 // func narrowAVX2(dst []float32, x []float64, shift float64, up float64, down float64, limit float64)
 // Requires: AVX
 TEXT ·narrowAVX2(SB), NOSPLIT, $0-80

@@ -48,6 +48,7 @@ func BenchmarkVectors(b *testing.B) {
 	run("axpy", func() { Axpy(dst, 0.5, x) })
 	run("subMin", func() { SubMin(dst, x, y) })
 	run("exp", func() { Exp(dst, x, 0, 1) })
+	run("log", func() { LogGap(dst, x, 0) })
 	run("narrow", func() { Narrow(row, x, 0, 1, 0, 9) })
 	run("shortlist", func() { s.Below(row, price, Cutoff(row, price, 12)) })
 }

@@ -66,6 +66,15 @@ func narrow(dst []float32, x []float64, shift, up, down, limit float64) {
 	narrowPortable(dst[whole:], x[whole:], shift, up, down, limit)
 }
 
+func logGap(dst, x []float64, from float64) {
+	whole := 0
+	if active != portable {
+		whole = len(dst) &^ 3
+		logGapAVX2(dst[:whole], x, from)
+	}
+	logGapPortable(dst[whole:], x[whole:], from)
+}
+
 func exp(dst, x []float64, shift, scale float64) {
 	if active == portable {
 		expPortable(dst, x, shift, scale)

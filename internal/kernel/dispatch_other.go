@@ -9,6 +9,7 @@ func dot(x, y []float64) float64                     { return dotPortable(x, y) 
 func axpy(dst []float64, alpha float64, x []float64) { axpyPortable(dst, alpha, x) }
 func subMin(dst, x, y []float64) float64             { return subMinPortable(dst, x, y) }
 func relax(dst, x, y []float64, shift float64) int   { return relaxPortable(dst, x, y, shift) }
+func logGap(dst, x []float64, from float64)          { logGapPortable(dst, x, from) }
 func exp(dst, x []float64, shift, scale float64)     { expPortable(dst, x, shift, scale) }
 func cutoff(x, y []float32, rank int) float32        { return cutoffPortable(x, y, rank) }
 

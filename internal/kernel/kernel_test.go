@@ -56,6 +56,7 @@ func TestVectorKernelsMatchTwins(t *testing.T) {
 			}
 			compare("axpy", 1e-15, func(d []float64) { Axpy(d, 0.3, x) }, func(d []float64) { axpyPortable(d, 0.3, x) })
 			compare("exp", 1e-15, func(d []float64) { Exp(d, x, 0.5, -9) }, func(d []float64) { expPortable(d, x, 0.5, -9) })
+			compare("log", 1e-15, func(d []float64) { LogGap(d, x, 0.5) }, func(d []float64) { logGapPortable(d, x, 0.5) })
 			var got, want float64
 			compare("sub", 0, func(d []float64) { got = SubMin(d, x, y) }, func(d []float64) { want = subMinPortable(d, x, y) })
 			if got != want {
@@ -80,7 +81,7 @@ func TestVectorKernelsMatchTwins(t *testing.T) {
 	})
 }
 
-func TestExpOverItsRange(t *testing.T) {
+func TestExpAndLogOverTheirRange(t *testing.T) {
 	eachLevel(t, func(t *testing.T, rng *rand.Rand) []float64 {
 		x := []float64{math.Inf(-1), -1e300, -500, 0}
 		for range 2000 {
@@ -93,6 +94,14 @@ func TestExpOverItsRange(t *testing.T) {
 		}
 		for i := 4; i < len(x); i++ {
 			checkClose(t, fmt.Sprint("exp ", x[i]), got[i]/math.Exp(x[i]), 1, 1e-15)
+		}
+		back := make([]float64, len(x))
+		LogGap(back, got, 0)
+		if !math.IsInf(back[0], -1) {
+			t.Errorf("the logarithm of zero is %v", back[0])
+		}
+		for i := 3; i < len(x); i++ {
+			checkClose(t, "log", back[i], x[i], 1e-15*(1+math.Abs(x[i])))
 		}
 		return got
 	})

@@ -70,6 +70,15 @@ func expPortable(dst, x []float64, shift, scale float64) {
 	}
 }
 
+// LogGap sets dst[i] to ln|from − x[i]|.
+func LogGap(dst, x []float64, from float64) { logGap(dst, x[:len(dst)], from) }
+
+func logGapPortable(dst, x []float64, from float64) {
+	for i, v := range x {
+		dst[i] = math.Log(math.Abs(from - v))
+	}
+}
+
 // Narrow sets dst to min(y − margin·|y|, limit) in single precision, where
 // y = (x − shift)·scale.
 func Narrow(dst []float32, x []float64, shift, scale, margin, limit float64) {

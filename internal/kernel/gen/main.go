@@ -36,6 +36,7 @@ func main() {
 	axpy()
 	subMin()
 	relax()
+	logGap()
 	narrow()
 	cutoff()
 	below()

@@ -9,7 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The routines here other than exp are bound by memory, so the AVX-512 level
+// The routines here are bound by memory, so the AVX-512 level
 // runs their 256-bit code too, which also keeps its sums in the same order.
 
 func float(name string, value float64) operand.Mem { return constant(name, math.Float64bits(value)) }
@@ -153,58 +153,6 @@ func narrow() {
 		build.VMINPD(limit, t, t)
 		build.VCVTPD2PSY(t, out)
 		build.VMOVUPS(out, c.at(dst, 4, 16*v))
-	})
-	finish()
-}
-
-// exp handles whole groups of 16. It splits the argument as n·ln 2 + r and sums
-// the Taylor series of e^r, whose thirteenth term is below the rounding error.
-func exp(w width) {
-	const (
-		lowest    = -500
-		rounder   = 0x1.8p52 + 1023 // Leaves n, biased like an exponent, in the low bits.
-		ln2High   = 0x1.62e42feep-1
-		degree    = 12
-		highest   = 709
-		overFloor = 1 + 1e-9
-	)
-	begin("exp"+w.name, "func(dst, x []float64, shift, scale float64)")
-	dst, x, c := base("dst"), base("x"), newCursor(length("dst"))
-	shift, scale, zero := w.splat(address("shift")), w.splat(address("scale")), w.zeros(1)[0]
-	c.by(16, "loop", func() {
-		type lane struct{ r, n, p reg.VecVirtual }
-		lanes := make([]lane, 128/w.bytes)
-		for v := range lanes {
-			l := lane{w.vec(), w.vec(), w.vec()}
-			lanes[v] = l
-			build.VMOVUPD(c.at(x, 8, v*w.bytes), l.r)
-			build.VSUBPD(shift, l.r, l.r)
-			build.VMULPD(scale, l.r, l.r)
-			build.VMAXPD(float("lowest", lowest), l.r, l.r)
-			build.VMINPD(float("highest", highest), l.r, l.r)
-			build.VMOVUPD(float("rounder", rounder), l.n)
-			build.VFMADD231PD(float("log2e", math.Log2E), l.r, l.n)
-			build.VSUBPD(float("rounder", rounder), l.n, l.p)
-			build.VFNMADD231PD(float("ln2High", ln2High), l.p, l.r)
-			build.VFNMADD231PD(float("ln2Low", math.Ln2-ln2High), l.p, l.r)
-			build.VPSLLQ(operand.U8(52), l.n, l.n)
-		}
-		for k := degree; k >= 0; k-- {
-			coefficient := w.splat(float(fmt.Sprint("taylor", k), 1/math.Gamma(float64(k+1))))
-			for _, l := range lanes {
-				if k == degree {
-					build.VMOVAPD(coefficient, l.p)
-				} else {
-					build.VFMADD213PD(coefficient, l.r, l.p)
-				}
-			}
-		}
-		for v, l := range lanes {
-			// Taking away e^lowest sends clamped arguments to exactly zero.
-			build.VFMSUB213PD(float("floor", math.Exp(lowest)*overFloor), l.n, l.p)
-			build.VMAXPD(zero, l.p, l.p)
-			build.VMOVUPD(l.p, c.at(dst, 8, v*w.bytes))
-		}
 	})
 	finish()
 }
