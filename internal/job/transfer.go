@@ -71,6 +71,8 @@ func (t *Transfer) options() (opt transfer.Options, err error) {
 	}
 	if t.Method == "paper" {
 		opt.Method = transfer.Paper
+	} else if t.Method != "auto" {
+		return opt, fmt.Errorf("--method is %q; use one of auto, paper", t.Method)
 	}
 	switch columnX, columnY := t.X.Layout.LabelColumn != "", t.Y.Layout.LabelColumn != ""; {
 	case !columnX && t.LabelsX == "":

@@ -77,21 +77,21 @@ func PlanCSV(name string, plan ot.Plan, x, y Side) File {
 		const header = "x_index,y_index,x_name,y_name,mass"
 		xIndex, xName := x.cells()
 		yIndex, yName := y.cells()
-		line := func(dst []byte, i, j int, mass float64) []byte {
+		pair := func(dst []byte, i, j int) []byte {
 			dst = append(append(dst, xIndex[i]...), yIndex[j]...)
-			dst = append(append(dst, xName[i]...), yName[j]...)
-			return append(appendNumber(dst, mass), '\n')
+			return append(append(dst, xName[i]...), yName[j]...)
 		}
 		if plan.IsSparse() {
 			entries := plan.Entries()
 			return writeLines(ctx, w, header, len(entries), 1, func(dst []byte, k int) []byte {
-				return line(dst, entries[k].Row, entries[k].Col, entries[k].Mass)
+				e := entries[k]
+				return append(appendNumber(pair(dst, e.Row, e.Col), e.Mass), '\n')
 			})
 		}
 		return writeLines(ctx, w, header, x.Len, y.Len, func(dst []byte, i int) []byte {
 			for j := range y.Len {
 				if mass := plan.At(i, j); mass != 0 {
-					dst = line(dst, i, j, mass)
+					dst = append(appendMass(pair(dst, i, j), mass), '\n')
 				}
 			}
 			return dst

@@ -70,13 +70,13 @@ func byCluster(s Side, clusters [][]int) scale {
 }
 
 // heatMap draws the values that fill puts in a grid of rows by cols.
-func heatMap(w io.Writer, rows, cols scale, label string, fill func(values []float64)) error {
+func heatMap(w io.Writer, rows, cols scale, label string, span chart.Span, fill func(values []float64)) error {
 	grid := record.Matrix{
 		Rows: rows.count, Cols: cols.count, Values: make([]float64, rows.count*cols.count),
 		RowNames: rows.names, ColNames: cols.names, RowLabel: rows.label, ColLabel: cols.label, ValueLabel: label,
 	}
 	fill(grid.Values)
-	png, err := chart.Figure{Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: grid}}}}.PNG()
+	png, err := chart.Figure{Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: grid, Span: span}}}}.PNG()
 	if err == nil {
 		_, err = w.Write(png)
 	}
@@ -87,7 +87,9 @@ func heatMap(w io.Writer, rows, cols scale, label string, fill func(values []flo
 func PlanPNG(name string, plan ot.Plan, x, y Side) File {
 	return File{name, func(_ context.Context, w io.Writer) error {
 		rows, cols := inOrder(x), inOrder(y)
-		return heatMap(w, rows, cols, "mass", func(values []float64) {
+		var fromZero chart.Span
+		fromZero.Include(0)
+		return heatMap(w, rows, cols, "mass", fromZero, func(values []float64) {
 			for e := range plan.All() {
 				values[rows.bin[e.Row]*cols.count+cols.bin[e.Col]] += e.Mass
 			}
@@ -99,7 +101,7 @@ func PlanPNG(name string, plan ot.Plan, x, y Side) File {
 func ClustersPNG(name string, t Table, rowClusters, colClusters [][]int) File {
 	return File{name, func(_ context.Context, w io.Writer) error {
 		rows, cols := byCluster(t.Rows(), rowClusters), byCluster(t.Cols(), colClusters)
-		return heatMap(w, rows, cols, "mean value", func(values []float64) {
+		return heatMap(w, rows, cols, "mean value", chart.Span{}, func(values []float64) {
 			for i, bin := range rows.bin {
 				sums := values[bin*cols.count:][:cols.count]
 				for j, v := range t.Scaled.RawRowView(i) {

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"image/png"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"coot/internal/testprob"
+)
+
+func TestOwnTablesScripts(t *testing.T) { runScripts(t, "tables", nil) }
+
+func TestDenseOutputsAreTheSameForAnyWorkers(t *testing.T) {
+	d, rng := newDesk(t), testprob.Rand(1)
+	x, y := testprob.Gaussian(rng, 230, 4), testprob.Gaussian(rng, 110, 3)
+	s := d.pair(x, y, "--search bcd --eps-samples 0.1 --workers 4")
+	d.uniform(s)
+	d.near("transport cost", s.TransportCost, testprob.FourIndex(x, y, s.samples, s.features, testprob.Squared), 1e-9)
+	var want mat.Dense
+	want.Mul(s.samples, y)
+	for i, line := range d.records("projection.csv", ",0,1,2") {
+		for j, cell := range line[1:] {
+			d.near("a projected cell", d.number(cell), 230*want.At(i, j), 1e-6)
+		}
+	}
+	d.run("solve x.csv y.csv --search bcd --eps-samples 0.1 --workers 1 --out alone")
+	for _, name := range []string{"samples.csv", "features.csv", "projection.csv", "samples.png", "features.png", "summary.json"} {
+		content := d.read("coot-out/" + name)
+		if !bytes.Equal(content, d.read("alone/"+name)) {
+			t.Errorf("%s depends on --workers", name)
+		}
+		if _, err := png.Decode(bytes.NewReader(content)); filepath.Ext(name) == ".png" && err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestRelativeEpsilonFollowsTheUnits(t *testing.T) {
+	d, rng := newDesk(t), testprob.Rand(2)
+	x, y := testprob.Gaussian(rng, 12, 4), testprob.Gaussian(rng, 9, 3)
+	const flags = "--search bcd --eps-samples 20% --eps-features 5%"
+	small, large := d.pair(x, y, flags), d.pair(affine(x, 100, 7), affine(y, 100, 7), flags)
+	d.near("the ratio of epsilons", large.EpsSamples/small.EpsSamples, 1e4, 1e-6)
+	if !mat.EqualApprox(small.samples, large.samples, 1e-6) {
+		t.Error("the plans differ")
+	}
+}
+
+func TestInterruptKeepsTheBestSoFar(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send an interrupt")
+	}
+	d, rng := newDesk(t), testprob.Rand(3)
+	x, y := testprob.Gaussian(rng, 40, 30), testprob.Gaussian(rng, 40, 30)
+	d.table("x.csv", x)
+	d.table("y.csv", y)
+	cmd := d.command("solve x.csv y.csv --search exact --effort 1e6 --workers 1")
+	stderr, err := cmd.StderrPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("cannot start coot", err)
+	}
+	var last string
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if last = lines.Text(); strings.Contains(last, "round") {
+			cmd.Process.Signal(os.Interrupt)
+		}
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != interruptedStatus || !strings.Contains(last, "best answer so far") {
+		t.Fatalf("got %v: %s", err, last)
+	}
+	s := d.solved()
+	if d.uniform(s); s.Converged || s.Optimal {
+		t.Errorf("converged %v, optimal %v", s.Converged, s.Optimal)
+	}
+	d.near("value", s.Value, testprob.FourIndex(x, y, s.samples, s.features, testprob.Squared), 1e-10)
+}
+
+// TestTutorial runs each "$ coot" line of the tutorial. The lines shown under it
+// must appear in its output in order, with "…" standing for any text.
+func TestTutorial(t *testing.T) {
+	d := newDesk(t)
+	page, err := os.ReadFile("../../docs/tutorial.md")
+	if err != nil || os.CopyFS(d.dir, os.DirFS("../../examples")) != nil {
+		t.Fatal("cannot load the tutorial", err)
+	}
+	steps := regexp.MustCompile("(?m)^\\$ coot (.*)\n([^$`]*)").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r", ""), -1)
+	if len(steps) == 0 {
+		t.Fatal("the tutorial has no commands")
+	}
+	for _, step := range steps {
+		out, err := d.command(step[1]).CombinedOutput()
+		if (err != nil) != strings.Contains(step[2], "coot: ") {
+			t.Fatalf("coot %s: %v\n%s", step[1], err, out)
+		}
+		shown := regexp.QuoteMeta(strings.TrimSpace(step[2]))
+		if !regexp.MustCompile("(?s)" + strings.NewReplacer("…", ".*", "\n", ".*").Replace(shown)).Match(out) {
+			t.Errorf("coot %s printed:\n%s\nbut the tutorial shows:\n%s", step[1], out, step[2])
+		}
+	}
+}
+
+func TestEveryFlagIsDocumented(t *testing.T) {
+	d := newDesk(t)
+	var manual []byte
+	for _, name := range []string{"cli.md", "files.md"} {
+		page, err := os.ReadFile("../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, page...)
+	}
+	for _, verb := range []string{"solve", "transfer", "cocluster"} {
+		for _, flag := range regexp.MustCompile(`(?m)^ {6}(--[a-z-]+)`).FindAllStringSubmatch(d.run(verb+" --help"), -1) {
+			if name := strings.TrimSuffix(flag[1], "-y"); !bytes.Contains(manual, []byte("`"+name)) {
+				t.Errorf("%s %s is not in the manual", verb, flag[1])
+			}
+		}
+	}
+}
