@@ -10,9 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"coot/internal/atomicfile"
 	"coot/internal/record"
-	"coot/report/chart"
 )
 
 const maxPrintedRows = 60
@@ -65,19 +63,6 @@ func MarkNotRun(dir, name string, why record.NotRun) error {
 // WritePages writes index.html and README.md for all that is stored under dir.
 func WritePages(dir string) error {
 	return locked(dir, func(*record.Store) error { return writePages(dir) })
-}
-
-// WriteHeatMap draws a matrix, such as a transport plan, as a PNG file. Names
-// that would collide are thinned, and a large matrix shows each block's maximum.
-func WriteHeatMap(path, title string, m record.Matrix) error {
-	if err := (record.Artifact{Name: title, Matrix: &m}).Check(); err != nil {
-		return err
-	}
-	image, err := chart.Figure{Title: title, Quick: true, Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: m}}}}.PNG()
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(path, image)
 }
 
 func locked(dir string, work func(*record.Store) error) error {

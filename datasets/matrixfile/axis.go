@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Axis is the rows or the columns of a table, to which a side file refers.
@@ -22,6 +24,7 @@ func (t Table) Cols() Axis { return Axis{t.Data.RawMatrix().Cols, t.ColNames} }
 func (a Axis) finder() func(name string) (int, error) {
 	index := make(map[string]int, len(a.Names))
 	for i, name := range a.Names {
+		name = norm.NFC.String(name)
 		if _, repeated := index[name]; repeated {
 			i = -1
 		}
@@ -34,7 +37,7 @@ func (a Axis) finder() func(name string) (int, error) {
 			}
 			return 0, fmt.Errorf("%.40q is unknown: the table has no names, so give a number from 0 to %d", name, a.Len-1)
 		}
-		switch i, ok := index[name]; {
+		switch i, ok := index[norm.NFC.String(name)]; {
 		case !ok:
 			return 0, fmt.Errorf("%.40q is unknown: the table has %s", name, quoteSome(a.Names))
 		case i < 0:

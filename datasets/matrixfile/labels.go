@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var labelHeading = pattern(`(?i)^(.*[_ .])?(labels?|class(es)?|target|category|cluster|group|type|species)$`)
@@ -26,7 +28,7 @@ func ReadLabels(spec string, axis Axis, opt Options) (_ []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	cells, err := axis.arrange(rows, func(first cell, rest []cell) bool {
+	cells, err := axis.arrange(rows, labelHeading(), func(first cell, rest []cell) bool {
 		return isLabelHeading(first, rest, len(rest) == axis.Len)
 	})
 	if err != nil {
@@ -85,8 +87,8 @@ func isLabelHeading(first cell, rest []cell, oneTooMany bool) bool {
 		!slices.ContainsFunc(rest, func(c cell) bool { return uses[c.text] == 1 && label(c) != "" }))
 }
 
-// label gives "" for an unknown label, and one spelling to whole numbers: pandas
-// writes 1 as 1.0 in a column with gaps, and NumPy as 1.000000000000000000e+00.
+// label gives "" for an unknown label, and one spelling to accents and whole numbers:
+// pandas writes 1 as 1.0 in a column with gaps, and NumPy as 1.000000000000000000e+00.
 func label(c cell) string {
 	if c.text == "?" || !c.quoted && (c.text == "NA" || c.text == "NaN" || c.text == "nan") {
 		return ""
@@ -94,5 +96,5 @@ func label(c cell) string {
 	if v, err := strconv.ParseFloat(c.text, 64); err == nil && strings.Contains(c.text, ".") && v == float64(int32(v)) {
 		return strconv.Itoa(int(v))
 	}
-	return strings.Clone(c.text)
+	return norm.NFC.String(strings.Clone(c.text))
 }

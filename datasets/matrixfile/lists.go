@@ -3,6 +3,8 @@ package matrixfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -56,8 +58,12 @@ func listMatrix(t *Table) ([][]cell, error) {
 
 // arrange finds a value for each entry of the axis in one row or column of
 // values, perhaps with names beside them and a heading that isHeading knows.
-func (a Axis) arrange(rows [][]cell, isHeading func(first cell, rest []cell) bool) ([]cell, error) {
+// Among several columns, the values are under the heading that matches title.
+func (a Axis) arrange(rows [][]cell, title *regexp.Regexp, isHeading func(first cell, rest []cell) bool) ([]cell, error) {
 	rows = a.upright(rows)
+	if values := a.besideNames(rows, title); values != nil {
+		return values, nil
+	}
 	width, oneTooMany := len(rows[len(rows)-1]), len(rows) == a.Len+1
 	var names, values []cell
 	for i, row := range rows {
@@ -87,6 +93,54 @@ func (a Axis) arrange(rows [][]cell, isHeading func(first cell, rest []cell) boo
 		arranged[at] = values[i]
 	}
 	return arranged, nil
+}
+
+// besideNames returns the values if some column ends with every name of the axis,
+// which leaves no doubt that the text above is titles and headings; otherwise nil.
+func (a Axis) besideNames(rows [][]cell, title *regexp.Regexp) []cell {
+	if a.Names == nil || len(rows) < a.Len {
+		return nil
+	}
+	above, body := rows[:len(rows)-a.Len], rows[len(rows)-a.Len:]
+	width, find := len(body[0]), a.finder()
+	isData := func(c cell) bool {
+		_, err := find(c.text)
+		return err == nil || c.isBareNumber()
+	}
+	if slices.ContainsFunc(body, func(row []cell) bool { return len(row) != width }) ||
+		slices.ContainsFunc(above, func(row []cell) bool { return slices.ContainsFunc(row, isData) }) {
+		return nil
+	}
+	var titled []int
+	for j := 0; j < width && len(above) > 0 && len(above[len(above)-1]) == width; j++ {
+		if title.MatchString(above[len(above)-1][j].text) {
+			titled = append(titled, j)
+		}
+	}
+columns:
+	for names := range width {
+		column := 1 - names
+		if width != 2 {
+			if len(titled) != 1 || titled[0] == names {
+				continue
+			}
+			column = titled[0]
+		}
+		values, taken := make([]cell, a.Len), make([]bool, a.Len)
+		for _, row := range body {
+			at, err := find(row[names].text)
+			if err != nil || taken[at] {
+				continue columns
+			}
+			// With whole numbers for names, a column of values could pass for them.
+			if names > 0 && row[names].kind() != textCell {
+				continue columns
+			}
+			values[at], taken[at] = row[column], true
+		}
+		return values
+	}
+	return nil
 }
 
 // upright turns a list written along a row, with or without names above it.

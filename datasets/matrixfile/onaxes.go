@@ -14,6 +14,7 @@ import (
 // each entry of cols, such as a prior. Names put its entries in place, and the
 // known shape settles whether a counting first row or column is data.
 func ReadOnAxes(ctx context.Context, spec string, rows, cols Axis, opt Options) (_ *mat.Dense, err error) {
+	opt.beside = true
 	t, err := readShaped(ctx, spec, rows.Len, cols.Len, opt)
 	if err != nil {
 		return nil, err

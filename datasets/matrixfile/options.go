@@ -54,6 +54,8 @@ type Options struct {
 
 	AllowInf bool      // Accept +Inf, which forbids a pair in a prior.
 	Stdin    io.Reader // What "-" reads.
+
+	beside bool // The file goes with a table, so messages suggest none of a table's flags.
 }
 
 var markNames = map[string]byte{

@@ -24,8 +24,20 @@ func ReadPairs(spec string, x, y Axis, opt Options) (_ [][2]int, err error) {
 	if err != nil {
 		return nil, err
 	}
+	pairs, err := s.pairs(rows, x, y)
+	if err != nil && x.Names != nil && y.Names != nil { // The names show which column is which.
+		if turned, errTurned := s.pairs(rows, y, x); errTurned == nil {
+			for k, pair := range turned {
+				turned[k] = [2]int{pair[1], pair[0]}
+			}
+			return turned, nil
+		}
+	}
+	return pairs, err
+}
+
+func (s *sheet) pairs(rows [][]cell, x, y Axis) (pairs [][2]int, err error) {
 	findX, findY := x.finder(), y.finder()
-	var pairs [][2]int
 	for n, row := range rows {
 		if len(row) != 2 {
 			return nil, fmt.Errorf("line %d (%.40q) has %d columns, but must hold two names", s.line(s.records[n]), s.raw(s.records[n]), len(row))
@@ -36,6 +48,8 @@ func ReadPairs(spec string, x, y Axis, opt Options) (_ [][2]int, err error) {
 		case errX == nil && errY == nil:
 			pairs = append(pairs, [2]int{i, j})
 		case n == 0 && errX != nil && errY != nil && pairHeading().MatchString(row[0].text) && pairHeading().MatchString(row[1].text):
+		case n == 0 && errX != nil && errY != nil:
+			return nil, fmt.Errorf("line %d, column 1: %w; if the line is a header, make it x,y", s.line(s.records[n]), errX)
 		case errX != nil:
 			return nil, fmt.Errorf("line %d, column 1: %w", s.line(s.records[n]), errX)
 		default:

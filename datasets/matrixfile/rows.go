@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"coot/internal/threads"
@@ -121,10 +122,18 @@ func (l *layout) explain(t *Table, i int, fault rowFault, opt Options) error {
 		hint = fmt.Sprintf(" with %q as the decimal mark; use one mark throughout, or pass --decimal", l.mark)
 	case l.width() == 1 && strings.ContainsAny(fault.text, delimiters+":"):
 		hint = "; if the line holds several cells, pass --delimiter"
+	case opt.beside:
 	case column == l.left && l.width() > 1:
 		hint = fmt.Sprintf("; if the column names the rows, pass --row-names%s yes", opt.Suffix)
 	case l.summariseColumn(l.sample(), column).mostlyText():
-		hint = fmt.Sprintf("; if the column is not data, pass --label-column%s %d or --skip-columns%[1]s %[2]d", opt.Suffix, column+1)
+		which := strconv.Itoa(column + 1)
+		if l.header != nil && bareWord().MatchString(l.header[column-l.left].text) {
+			which = l.header[column-l.left].text
+		}
+		hint = fmt.Sprintf("; if the column is not data, pass --label-column%s %s or --skip-columns%[1]s %[2]s", opt.Suffix, which)
 	}
 	return fmt.Errorf("%s: %.40q is not a number%s", t.place(i, fault.column), fault.text, hint)
 }
+
+// bareWord is a name that can be typed in any shell without quotes.
+var bareWord = pattern(`^\pL[\pL\d_.-]{0,39}$`)

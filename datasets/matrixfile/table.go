@@ -99,6 +99,8 @@ func (t *Table) checkCells(opt Options) (missing int, err error) {
 		case math.Abs(v) <= math.MaxFloat64, v > 0 && opt.AllowInf:
 		case !math.IsNaN(v):
 			return 0, fmt.Errorf("%s: the cell is %v, and must be finite", t.place(k/raw.Cols, k%raw.Cols), v)
+		case opt.beside:
+			return 0, fmt.Errorf("%s: the cell is missing (empty, NA or NaN)", t.place(k/raw.Cols, k%raw.Cols))
 		case opt.Fill == "":
 			return 0, fmt.Errorf("%s: the cell is missing (empty, NA or NaN); --fill NUMBER or --fill mean replaces such cells", t.place(k/raw.Cols, k%raw.Cols))
 		default:

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+var weightHeading = pattern(`(?i)^(.*[_ .])?(weights?|mass)$`)
+
 // ReadWeights reads a finite number for each entry of the axis, from a row or a
 // column, with or without a heading and names. Their sign is not checked.
 func ReadWeights(spec string, axis Axis, opt Options) (_ []float64, err error) {
@@ -30,7 +32,7 @@ func ReadWeights(spec string, axis Axis, opt Options) (_ []float64, err error) {
 	for len(rows) > 2 && summariseRow(rows[0]).numbers+summariseRow(rows[1]).numbers == 0 {
 		rows = rows[1:] // A title above the heading.
 	}
-	cells, err := axis.arrange(rows, func(first cell, _ []cell) bool { return first.kind() == textCell })
+	cells, err := axis.arrange(rows, weightHeading(), func(first cell, _ []cell) bool { return first.kind() == textCell })
 	if err != nil {
 		return nil, err
 	}

@@ -80,6 +80,10 @@ func (c *Common) outcome(command string, value float64, status solver.Status, ro
 
 func (c *Common) printf(format string, args ...any) { fmt.Fprintf(c.Stdout, format, args...) }
 
+func (c *Common) warn(format string, args ...any) {
+	fmt.Fprintf(c.Stderr, "Warning: "+format+".\n", args...)
+}
+
 // mostLines is where a list on the terminal is cut.
 const mostLines = 12
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"coot/solver/audit"
 	"coot/solver/ot"
 )
 
@@ -15,7 +16,7 @@ func (a *answer) print() {
 	a.printStatus(a.Value, a.Status, a.Rounds)
 	switch {
 	case a.Optimal:
-		a.printf("This is optimal: no matching has a lower value.\n")
+		a.printf("No matching has a lower value.\n")
 	case len(a.Starts) > 1:
 		a.printf("%d of %d starts reached it. No matching is below %.6g (gap %.3g).\n", a.Agreed, len(a.Starts), a.LowerBound, a.Gap())
 	}
@@ -25,6 +26,21 @@ func (a *answer) print() {
 	a.printColumns()
 	a.printLabels()
 	a.printKept(a.Kept, a.x, a.y)
+}
+
+// warnOfScales speaks up when the units, more than the patterns, decide the matching.
+func (a *answer) warnOfScales() {
+	scale, err := audit.CompareScales(a.problem)
+	if err != nil || scale.Comparable {
+		return
+	}
+	advice := "rescale them"
+	if scale.Normalize != "" {
+		advice = "try --normalize " + scale.Normalize
+	}
+	fmt.Fprintln(a.Stderr)
+	a.warn("the tables are on different scales (mean %.3g and deviation %.3g, against %.3g and %.3g).\nCells are compared as they are, so units may have decided this matching; %s",
+		scale.MeanX, scale.DeviationX, scale.MeanY, scale.DeviationY, advice)
 }
 
 // match is a column of X and the one of Y that receives most of its mass.

@@ -72,6 +72,9 @@ func (s *Solve) run(ctx context.Context) (bool, error) {
 		return false, s.explain(err, x, y)
 	}
 	a.print()
+	if search != solver.BCD && s.GWWeight.Value < 1 {
+		a.warnOfScales()
+	}
 	summary := a.summary()
 	var errAudit error // It must not cost the user the answer.
 	if s.Audit && ctx.Err() == nil {

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"text/tabwriter"
+
+	"golang.org/x/text/unicode/norm"
 
 	"coot/internal/userio"
 	"coot/solver/transfer"
@@ -57,6 +60,20 @@ func (c *classes) number(labels []string) (numbers []int) {
 	return numbers
 }
 
+// alike pairs the labels that differ only in case, width, spacing or a full stop.
+func (c *classes) alike() (pairs [][2]string) {
+	first := map[string]string{}
+	for _, name := range c.names {
+		key := strings.ToLower(strings.Join(strings.Fields(strings.TrimSuffix(norm.NFKC.String(name), ".")), ""))
+		if other, seen := first[key]; seen {
+			pairs = append(pairs, [2]string{other, name})
+		} else {
+			first[key] = name
+		}
+	}
+	return pairs
+}
+
 func (c *classes) name(number int) string {
 	if number == transfer.Unknown {
 		return "?"
@@ -97,9 +114,11 @@ func (t *Transfer) problem(x, y userio.Table) (p transfer.Problem, c *classes, e
 		return p, nil, fmt.Errorf("%s: every label is unknown, so there is nothing to transfer", cmp.Or(t.LabelsX, x.Spec))
 	}
 	p.LabelsY = c.number(append(fileY, y.Labels...))
-	if len(c.names) > inX {
-		only := c.names[inX:]
-		fmt.Fprintf(t.Stderr, "Warning: %s of Y never occur in X; check their spelling: %.30q\n", userio.Count(len(only), "label"), only[:min(len(only), mostLines)])
+	if only := c.names[inX:]; len(only) > 0 {
+		t.warn("no row of X has these labels of Y: %.30q", only[:min(len(only), mostLines)])
+	}
+	if alike := c.alike(); alike != nil {
+		t.warn("these labels look alike, but count as different classes: %.30q", alike[:min(len(alike), mostLines)])
 	}
 	return p, c, nil
 }

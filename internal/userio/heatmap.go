@@ -76,7 +76,7 @@ func heatMap(w io.Writer, rows, cols scale, label string, span chart.Span, fill 
 		RowNames: rows.names, ColNames: cols.names, RowLabel: rows.label, ColLabel: cols.label, ValueLabel: label,
 	}
 	fill(grid.Values)
-	png, err := chart.Figure{Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: grid, Span: span}}}}.PNG()
+	png, err := chart.Figure{Quick: true, Panels: []chart.Panel{{Content: chart.HeatMap{Matrix: grid, Span: span}}}}.PNG()
 	if err == nil {
 		_, err = w.Write(png)
 	}
