@@ -82,16 +82,24 @@ func (k *gibbs) sweep(ctx context.Context, dst, x []float64, weigh func(i int, s
 		return
 	}
 	size := kernel.RangeSize(n, m/2)
+	if size >= n {
+		k.sweepRows(dst, x, weigh, 0, n)
+		return
+	}
 	k.parts.Reshape((n+size-1)/size, m+8) // The padding keeps ranges on separate cache lines.
 	kernel.Split(ctx, n, m/2, func(lo, hi int) {
 		part := k.parts.Row(lo / size)[:m]
 		clear(part)
-		for i := lo; i < hi; i++ {
-			row := k.dense.Row(i)
-			kernel.Axpy(part, weigh(i, kernel.Dot(row, x)), row)
-		}
+		k.sweepRows(part, x, weigh, lo, hi)
 	})
 	for p := range k.parts.Rows {
 		kernel.Axpy(dst, 1, k.parts.Row(p))
+	}
+}
+
+func (k *gibbs) sweepRows(dst, x []float64, weigh func(i int, sum float64) float64, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		row := k.dense.Row(i)
+		kernel.Axpy(dst, weigh(i, kernel.Dot(row, x)), row)
 	}
 }

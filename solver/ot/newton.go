@@ -17,13 +17,20 @@ type newton struct {
 	vectors block
 	rows    []float64
 	before  block // The rows' sums and masses ahead of a step.
+
+	preconditioner preconditioner
+}
+
+// restart forgets the last problem.
+func (w *newton) restart() {
+	w.damping, w.preconditioner.grade, w.preconditioner.factored = 0.1, firstTerm, false
 }
 
 // newtonStep moves v along the damped Newton direction, backing off until the
 // objective rises.
 func (s *sinkhorn) newtonStep(ctx context.Context, tol float64) {
 	w := &s.newton
-	w.vectors.Reshape(11, len(s.v))
+	w.vectors.Reshape(10, len(s.v))
 	gradient, step, oldV, oldDue := w.vectors.Row(0), w.vectors.Row(1), w.vectors.Row(2), w.vectors.Row(9)
 	for j, due := range s.due {
 		gradient[j] = due - s.v[j]*s.inflow[j]
@@ -66,22 +73,28 @@ func (s *sinkhorn) newtonStep(ctx context.Context, tol float64) {
 func (s *sinkhorn) direction(ctx context.Context, step, gradient []float64, damping, tol float64) {
 	vectors := s.newton.vectors
 	residual, search, image := vectors.Row(3), vectors.Row(4), vectors.Row(5)
-	scaled, own, diagonal := vectors.Row(6), vectors.Row(7), vectors.Row(8)
-	received, rigid := floats.MulTo(vectors.Row(10), s.v, s.inflow), 1-s.slack.rows
+	scaled, own := vectors.Row(6), vectors.Row(7)
+	received, rigid := floats.MulTo(vectors.Row(8), s.v, s.inflow), 1-s.slack.rows
 	for j, b := range s.b {
 		own[j] = received[j] + s.slack.cols*s.due[j] + damping*b
 	}
-	s.hessianDiagonal(diagonal, own, damping)
+	s.prepare(own, damping)
 	clear(step)
 	clear(search)
 	copy(residual, gradient)
-	lastSize := 1.0
-	for range min(2*len(step)+10, 2000) {
-		floats.DivTo(scaled, residual, diagonal)
+	lastSize, left := 1.0, s.patience()
+	weigh := func(i int, sum float64) float64 { return rigid * s.u[i] * sum / s.sums[i] }
+	for range min(2*len(step)+40, 2000) {
+		if left--; left < 0 {
+			s.upgrade(ctx, own, damping)
+			left = s.patience()
+			clear(search)
+		}
+		s.newton.preconditioner.solve(scaled, residual)
 		size := kernel.Dot(scaled, residual)
 		floats.AddScaledTo(search, scaled, size/lastSize, search)
 		floats.MulTo(scaled, search, s.v)
-		s.gibbs.sweep(ctx, image, scaled, func(i int, sum float64) float64 { return rigid * s.u[i] * sum / s.sums[i] })
+		s.gibbs.sweep(ctx, image, scaled, weigh)
 		for j, x := range search {
 			image[j] = own[j]*x - s.v[j]*image[j]
 		}
@@ -98,26 +111,5 @@ func (s *sinkhorn) direction(ctx context.Context, step, gradient []float64, damp
 		if lastSize = size; floats.Norm(residual, 1) <= tol || ctx.Err() != nil {
 			return
 		}
-	}
-}
-
-// hessianDiagonal is the preconditioner. Its second term matters only for the
-// sharp plans that have a sparse kernel.
-func (s *sinkhorn) hessianDiagonal(dst, own []float64, damping float64) {
-	copy(dst, own)
-	k := &s.gibbs
-	if !k.sparse {
-		return
-	}
-	for i, sum := range s.sums {
-		weight := (1 - s.slack.rows) * s.u[i] / sum
-		for at := k.starts[i]; at < k.starts[i+1]; at++ {
-			j := k.cols[at]
-			entry := k.values[at] * s.v[j]
-			dst[j] -= weight * entry * entry
-		}
-	}
-	for j, b := range s.b {
-		dst[j] = max(dst[j], damping*b)
 	}
 }

@@ -123,7 +123,7 @@ func (s *sinkhorn) attempt(ctx context.Context, tol float64, patient bool, newto
 	if s.feedStarved() {
 		s.rebuild(ctx)
 	}
-	s.newton.damping = 0.1
+	s.newton.restart()
 	for s.err > tol && ctx.Err() == nil {
 		before := s.err
 		s.fitCols()
