@@ -121,6 +121,6 @@ func (b blocks) pictures(table *datasets.Table) []record.Artifact {
 	return []record.Artifact{
 		{Name: "examples", Title: "Members of each row cluster", Images: examples},
 		{Name: "centroids", Title: "The summary's rows as images", Images: centroids},
-		{Name: "pixels", Title: "Pixel clusters, dark to light by mean", Images: &record.Images{Columns: 1, Tiles: []record.Image{record.NewImage(side, side, colours)}}},
+		{Name: "pixels", Title: "Dark to light by mean", Images: &record.Images{Columns: 1, Tiles: []record.Image{record.NewImage(side, side, colours)}}},
 	}
 }

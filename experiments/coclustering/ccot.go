@@ -159,7 +159,11 @@ func (b ccotGW) fit(ctx context.Context, t task) (answer, error) {
 				return answer{}, err
 			}
 			carried := res.Plan.Mul(ctx, kernels[axis])
-			_, v, err := logScalings(res.Plan, gwGradient(ctx, centre, carried, kernels[axis]), b.Eps)
+			// One row of the cost fixes v. Sinkhorn's cost is taken to be the cross term of
+			// the gradient: the term in the column alone cancels the step between two clusters.
+			cost := kernel.Mul(ctx, centre.Slice(0, 1, 0, n), carried)
+			cost.Scale(-4, cost)
+			_, v, err := logScalings(res.Plan, cost, b.Eps)
 			if err != nil {
 				return answer{}, err
 			}
@@ -181,12 +185,4 @@ func gaussianKernel(ctx context.Context, x *mat.Dense) *mat.Dense {
 	floats.Mul(entries, entries)
 	kernel.Exp(entries, entries, 0, -0.5/(width*width))
 	return k
-}
-
-// gwGradient is the cost that entropic GW between x and y hands to Sinkhorn, less
-// its term in the row alone. carried is the plan times y.
-func gwGradient(ctx context.Context, x, carried, y *mat.Dense) *mat.Dense {
-	gradient, squares := kernel.Mul(ctx, x, carried), prep.SquaredNorms(y)
-	gradient.Apply(func(_, j int, cross float64) float64 { return 2*squares[j]/float64(len(squares)) - 4*cross }, gradient)
-	return gradient
 }

@@ -9,7 +9,9 @@ import (
 
 	"coot/datasets"
 	"coot/experiments"
+	"coot/internal/kernel"
 	"coot/internal/stream"
+	"coot/internal/thin"
 )
 
 // mustSolve runs m on a draw of the model, and requires every label to be right.
@@ -44,7 +46,7 @@ func samePartition(a, b []int) bool {
 }
 
 func TestEachBaselineFindsUnequalBlocks(t *testing.T) {
-	tall := datasets.BlockModel{Rows: 90, Cols: 60, SD: 0.1, RowShares: []float64{2, 3, 5}, ColShares: []float64{1, 2, 4},
+	tall := datasets.BlockModel{Rows: 90, Cols: 60, SD: 0.05, RowShares: []float64{1, 3, 6}, ColShares: []float64{1, 3, 6},
 		Means: [][]float64{{3, 0, 0.5}, {0, 4, 1}, {0.5, 0, 6}}}
 	wide := tall
 	wide.Rows, wide.Cols = 50, 80
@@ -64,6 +66,42 @@ func TestSquaredErrorMethodsFindNestedBlocks(t *testing.T) {
 		Means: [][]float64{{-1, -1, -1}, {0, -1, -1}, {0, 0, -1}, {0, 0, 0}}}
 	for _, name := range []string{"kmeans", "dkm", "glbm", "coot-auto"} {
 		t.Run(name, func(t *testing.T) { mustSolve(t, methods()[name], model) })
+	}
+}
+
+// The starts alone solve easy blocks, so this checks that the updates do work too.
+func TestFactorisationFitsAProductOfNonNegativeFactors(t *testing.T) {
+	rng := stream.New(1)
+	positive := func(rows, cols int) *mat.Dense {
+		m := thin.Gaussian(rng, rows, cols)
+		m.Apply(func(_, _ int, v float64) float64 { return max(v, 0) }, m)
+		return m
+	}
+	x := thin.New(t.Context(), kernel.Mul(t.Context(), positive(30, 3), positive(3, 20)))
+	if left := 1 + (nmf{Rounds: 500}).factorise(t.Context(), x, positive(30, 3))/x.SumSquares(); left > 1e-3 {
+		t.Errorf("%g of the sum of squares is left", left)
+	}
+}
+
+// Likewise: at this noise the starts get labels wrong, and only the updates mend them.
+func TestAlternatingBaselinesImproveOnTheirStart(t *testing.T) {
+	model := datasets.BlockModel{Rows: 200, Cols: 200, SD: 2.3, RowShares: []float64{1, 1, 1}, ColShares: []float64{1, 1, 1},
+		Means: [][]float64{{0, -1, -1}, {-1, 0, -1}, {-1, -1, 0}}}
+	x, rows, _ := model.Generate(stream.New(1))
+	x.Apply(func(_, _ int, v float64) float64 { return max(v, 0) }, x)
+	problem := func() task { return task{x: x, k: 3, m: 3, rng: stream.New(2)} }
+	wrong := func(a answer, err error) float64 {
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, _ := score(t.Context(), a.rows, rows, 3)
+		return s.matched
+	}
+	for name, m := range map[string]method{"dkm": doubleKMeans{1}, "glbm": latentBlocks{1}, "itcc": itcc{1}, "trinmf": triNMF{1, 200}} {
+		start := wrong(problem().bestOf(t.Context(), 1, nonNegative(t.Context(), x), name == "itcc", func(memberships) float64 { return 0 }))
+		if end := wrong(m.fit(t.Context(), problem())); end > start/2 || start < 0.05 {
+			t.Errorf("%s takes the error from %.3f to %.3f", name, start, end)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ const (
 	movesPerPass = 5
 	// Work is counted in multiplications. A problem whose round takes less than
 	// smallRound is searched harder, and moves end once workBudget is spent.
-	smallRound, workBudget = 5e5, 1e11
+	smallRound, workBudget = 5e5, 2.5e10
 )
 
 // search looks for the best fit under one model. Where shares are free its plans
