@@ -75,19 +75,24 @@ func (p *Panels[T]) pack(ctx context.Context, t tile[T], b Block[T], transposed 
 	}
 	count, size := (p.cols+t.cols-1)/t.cols, p.depth*t.cols
 	p.data = Resize(p.data, count*size)
+	if p.cols%t.cols != 0 {
+		clear(p.data[(count-1)*size:])
+	}
 	Split(ctx, count, size, func(lo, hi int) {
-		for q := lo; q < hi; q++ {
-			first := q * t.cols
-			panel := Block[T]{p.depth, min(t.cols, p.cols-first), t.cols, p.data[q*size:][:size]}
-			if panel.Cols < t.cols {
-				clear(panel.Data)
-			}
-			if transposed {
-				transpose(panel, b.Slice(first, first+panel.Cols))
-				continue
-			}
-			for k := range p.depth {
-				copy(panel.Row(k), b.Row(k)[first:])
+		// Taking a few rows across all the panels reads the source in order.
+		step := 16
+		if transposed {
+			step = p.depth
+		}
+		for k := 0; k < p.depth; k += step {
+			for q := lo; q < hi; q++ {
+				first := q * t.cols
+				panel := Block[T]{min(step, p.depth-k), min(t.cols, p.cols-first), t.cols, p.data[q*size+k*t.cols:]}
+				if transposed {
+					transpose(panel, b.Slice(first, first+panel.Cols))
+				} else {
+					copyBlock(panel.Data, t.cols, Block[T]{panel.Rows, panel.Cols, b.Stride, b.Data[k*b.Stride+first:]})
+				}
 			}
 		}
 	})
