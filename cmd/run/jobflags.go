@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +25,7 @@ func jobCommand(cmd *cobra.Command, j job.Job, common *job.Common, tables ...*us
 	flags.StringVar(&common.Normalize, "normalize", "", "rescale first, by `STEPS` such as zscore or sqrt,zscore: "+strings.Join(prep.Names(), ", "))
 	flags.StringVar(&common.Out, "out", "coot-out", "write to `DIR`")
 	flags.Uint64Var(&common.Seed, "seed", 0, "seed every random choice with `N`")
-	flags.Var(&common.Workers, "workers", "use N threads (default one for each CPU)")
+	flags.Uint16Var(&common.Workers, "workers", 0, "use `N` threads (default one for each CPU)")
 	for i, table := range tables {
 		layout, which := &table.Layout, "the table"
 		if len(tables) > 1 {
@@ -56,6 +58,8 @@ func jobCommand(cmd *cobra.Command, j job.Job, common *job.Common, tables ...*us
 			table.Spec = args[i]
 		}
 		common.Dialect.Stdin, common.Stdout, common.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+		// Piping the summary into head must not end the run before its files are written.
+		signal.Ignore(syscall.SIGPIPE)
 		err := job.Run(cmd.Context(), j)
 		if errors.Is(err, job.ErrInterrupted) {
 			return exitError{err, interruptedStatus}

@@ -54,6 +54,22 @@ func TestRelativeEpsilonFollowsTheUnits(t *testing.T) {
 	}
 }
 
+func TestAClosedPipeDoesNotLoseTheAnswer(t *testing.T) {
+	d := newDesk(t)
+	d.table("x.csv", caseA)
+	reader, writer, err := os.Pipe()
+	if err != nil || reader.Close() != nil {
+		t.Fatal("cannot make a pipe", err)
+	}
+	defer writer.Close()
+	cmd := d.command("solve x.csv x.csv")
+	cmd.Stdout = writer
+	if err := cmd.Run(); err != nil {
+		t.Fatal(err)
+	}
+	d.uniform(d.solved())
+}
+
 func TestInterruptKeepsTheBestSoFar(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send an interrupt")

@@ -21,7 +21,7 @@ var ErrInterrupted = errors.New("interrupted")
 type Common struct {
 	userio.Inputs
 	Out       string
-	Workers   Count
+	Workers   uint16
 	Seed      uint64
 	MaxRounds Count
 

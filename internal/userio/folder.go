@@ -109,7 +109,7 @@ func (f Folder) Write(ctx context.Context, log io.Writer, summary Summary, files
 	}
 	names := append(slices.Clone(manifest.Files), summaryName)
 	for _, name := range names {
-		if err := os.Rename(filepath.Join(stage, name), filepath.Join(f.dir, name)); err != nil {
+		if err := os.Rename(staged(stage, name), filepath.Join(f.dir, name)); err != nil {
 			return err
 		}
 	}
@@ -128,8 +128,11 @@ func summaryFile(summary Summary) File {
 	}}
 }
 
-func (f File) create(ctx context.Context, dir string) error {
-	file, err := os.Create(filepath.Join(dir, f.Name))
+// staged is where a file is made. If the process is killed, it cannot pass for an answer.
+func staged(stage, name string) string { return filepath.Join(stage, name+".partial") }
+
+func (f File) create(ctx context.Context, stage string) error {
+	file, err := os.Create(staged(stage, f.Name))
 	if err == nil {
 		err = errors.Join(f.Write(ctx, file), file.Close())
 	}

@@ -45,16 +45,16 @@ func inOrder(s Side) scale {
 func byCluster(s Side, clusters [][]int) scale {
 	sc := scale{bin: make([]int, s.Len), label: s.Noun + "s by cluster"}
 	per, named := (s.Len+maxBins-1)/maxBins, s.Names != nil && s.Len+len(clusters) <= maxNamed
-	apart := len(clusters) <= maxNamed
-	position := 0
 	for k, cluster := range clusters {
-		if apart && k > 0 {
-			position = (sc.count + 1) * per
+		if k > 0 && len(clusters) <= maxNamed {
+			sc.count++
 		}
-		for _, i := range cluster {
-			sc.bin[i], sc.count = position/per, position/per+1
-			position++
+		// Rounding down leaves no thin bin, whose noise would stretch the colours.
+		bins := min(max(len(cluster)/per, 1), len(cluster))
+		for at, i := range cluster {
+			sc.bin[i] = sc.count + at*bins/len(cluster)
 		}
+		sc.count += bins
 	}
 	if named {
 		sc.names = make([]string, sc.count)
