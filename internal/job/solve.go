@@ -72,7 +72,9 @@ func (s *Solve) run(ctx context.Context) (bool, error) {
 		return false, s.explain(err, x, y)
 	}
 	a.print()
-	if search != solver.BCD && s.GWWeight.Value < 1 {
+	// Outliers, which --rho is for, would pass for another scale; GW has none; and bcd
+	// is asked for to get one descent and no other work.
+	if a.Kept == nil && s.GWWeight.Value < 1 && search != solver.BCD {
 		a.warnOfScales()
 	}
 	summary := a.summary()
