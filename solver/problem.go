@@ -124,7 +124,7 @@ func checkMatrix(name string, m mat.Matrix, loss Loss) (*mat.Dense, error) {
 		dense = mat.DenseCopyOf(m)
 	}
 	// Beyond these bounds the losses would overflow, or all round to zero.
-	largest := math.Pow(1e280, 1/max(loss.power(), 1))
+	largest := math.Pow(1e180, 1/max(loss.power(), 1))
 	var squares float64
 	for i := range rows {
 		row := dense.RawRowView(i)
