@@ -124,7 +124,11 @@ func checkMatrix(name string, m mat.Matrix, loss Loss) (*mat.Dense, error) {
 		dense = mat.DenseCopyOf(m)
 	}
 	// Beyond these bounds the losses would overflow, or all round to zero.
-	largest := math.Pow(1e180, 1/max(loss.power(), 1))
+	largestLoss := 1e280
+	if !loss.factorises() {
+		largestLoss = 1e180 // kernel.Exp has a narrower range.
+	}
+	largest := math.Pow(largestLoss, 1/max(loss.power(), 1))
 	var squares float64
 	for i := range rows {
 		row := dense.RawRowView(i)
