@@ -8,8 +8,6 @@ import (
 	"coot/internal/job"
 )
 
-func init() { verbs = append(verbs, newCoclusterCommand) }
-
 func newCoclusterCommand() *cobra.Command {
 	var c job.Cocluster
 	cmd := &cobra.Command{

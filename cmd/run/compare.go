@@ -17,8 +17,6 @@ import (
 	"coot/report/revision"
 )
 
-func init() { verbs = append(verbs, newCompareCommand) }
-
 const maxComparedRows = 60
 
 type compareFlags struct {

@@ -14,8 +14,6 @@ import (
 	"coot/datasets"
 )
 
-func init() { verbs = append(verbs, newDataCommand) }
-
 // A dataRequest is what each data verb works on.
 type dataRequest struct {
 	store       *datasets.Store

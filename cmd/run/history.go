@@ -14,8 +14,6 @@ import (
 	"coot/report/revision"
 )
 
-func init() { verbs = append(verbs, newHistoryCommand) }
-
 func newHistoryCommand() *cobra.Command {
 	var q history.Query
 	var results, out string

@@ -11,12 +11,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"coot/experiments"
+	"coot/experiments/bench"
+	"coot/experiments/coclustering"
 	"coot/experiments/config"
+	"coot/experiments/digits"
+	"coot/experiments/robustness"
+	"coot/experiments/search"
+	"coot/experiments/theory"
 )
 
-var kinds []*experiments.Kind
-
-func init() { verbs = append(verbs, newKindsCommand) }
+var kinds = []*experiments.Kind{
+	bench.Kind,
+	coclustering.Blocks, coclustering.Tables,
+	digits.Kind,
+	robustness.Outliers, robustness.Probes, robustness.SingleCell,
+	search.Kind, search.StabilityKind,
+	theory.Kind,
+}
 
 func newKindsCommand() *cobra.Command {
 	return &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"coot/internal/kernel"
 )
 
-var verbs []func() *cobra.Command
-
 // exitError carries an exit status other than 1.
 type exitError struct {
 	error
@@ -47,9 +45,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 
 		PersistentPreRunE: func(*cobra.Command, []string) error { return kernel.Err() },
 	}
-	for _, verb := range verbs {
-		root.AddCommand(verb())
-	}
+	root.AddCommand(
+		newSolveCommand(), newTransferCommand(), newCoclusterCommand(),
+		newReproduceCommand(), newRunCommand(), newMergeCommand(), newKindsCommand(), newDataCommand(),
+		newReportCommand(), newCompareCommand(), newHistoryCommand(), newVersionCommand(),
+	)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

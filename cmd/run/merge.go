@@ -9,8 +9,6 @@ import (
 	"coot/internal/record"
 )
 
-func init() { verbs = append(verbs, newMergeCommand) }
-
 func newMergeCommand() *cobra.Command {
 	var (
 		flags runFlags

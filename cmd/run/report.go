@@ -9,8 +9,6 @@ import (
 	"coot/report"
 )
 
-func init() { verbs = append(verbs, newReportCommand) }
-
 func newReportCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"coot/experiments/config"
 )
 
-func init() { verbs = append(verbs, newReproduceCommand) }
-
 func newReproduceCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{

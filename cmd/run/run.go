@@ -9,8 +9,6 @@ import (
 	"coot/experiments"
 )
 
-func init() { verbs = append(verbs, newRunCommand) }
-
 func newRunCommand() *cobra.Command {
 	var (
 		flags  runFlags

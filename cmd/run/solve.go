@@ -6,8 +6,6 @@ import (
 	"coot/internal/job"
 )
 
-func init() { verbs = append(verbs, newSolveCommand) }
-
 func newSolveCommand() *cobra.Command {
 	var s job.Solve
 	cmd := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"coot/internal/testprob"
 )
 
-func TestOwnTablesScripts(t *testing.T) { runScripts(t, "tables", nil) }
-
 func TestDenseOutputsAreTheSameForAnyWorkers(t *testing.T) {
 	d, rng := newDesk(t), testprob.Rand(1)
 	x, y := testprob.Gaussian(rng, 230, 4), testprob.Gaussian(rng, 110, 3)

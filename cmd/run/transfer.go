@@ -6,8 +6,6 @@ import (
 	"coot/internal/job"
 )
 
-func init() { verbs = append(verbs, newTransferCommand) }
-
 func newTransferCommand() *cobra.Command {
 	var t job.Transfer
 	cmd := &cobra.Command{

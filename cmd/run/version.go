@@ -14,8 +14,6 @@ import (
 // The Makefile sets these with -ldflags -X; dirty is "true" or empty.
 var version, commit, dirty string
 
-func init() { verbs = append(verbs, newVersionCommand) }
-
 // thisBuild falls back on what the Go tool stamped, for a plain `go build`.
 func thisBuild() experiments.Build {
 	stamps := map[string]string{}

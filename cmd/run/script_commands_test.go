@@ -2,24 +2,19 @@ package main
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"strconv"
 	"strings"
-	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestReport(t *testing.T) { runScripts(t, "report", nil) }
-
-func TestCompare(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
-	runScripts(t, "compare", map[string]func(*testscript.TestScript, bool, []string){
-		"commit": commitAll, "exits": exitsWith, "replace": replaceIn, "usego": useGo,
-	})
+var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
+	"await": awaitFile, "commit": commitAll, "exits": exitsWith, "replace": replaceIn, "same-results": sameResults, "usego": useGo,
 }
 
 // commit MESSAGE commits everything, making the repository if need be.
@@ -58,4 +53,28 @@ func useGo(ts *testscript.TestScript, _ bool, _ []string) {
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	ts.Check(err)
 	ts.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
+}
+
+// awaitFile waits until a background command has made a file, then removes it.
+func awaitFile(ts *testscript.TestScript, _ bool, args []string) {
+	for range 6000 {
+		if os.Remove(ts.MkAbs(args[0])) == nil {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	ts.Fatalf("%s never appeared", args[0])
+}
+
+// sameResults compares two results folders, but for the files that hold times.
+func sameResults(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(fs.WalkDir(os.DirFS(ts.MkAbs(args[0])), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || path.Dir(file) == "." || entry.Name() == "run.json" || entry.Name() == "timings.csv" {
+			return err
+		}
+		if ts.ReadFile(path.Join(args[0], file)) != ts.ReadFile(path.Join(args[1], file)) {
+			ts.Fatalf("%s differs between %s and %s", file, args[0], args[1])
+		}
+		return nil
+	}))
 }

@@ -1,5 +1,0 @@
-package main
-
-import "testing"
-
-func TestDataScripts(t *testing.T) { runScripts(t, "data", nil) }

@@ -1,5 +1,0 @@
-package main
-
-import "testing"
-
-func TestCoclusteringKinds(t *testing.T) { runScripts(t, "coclustering", nil) }

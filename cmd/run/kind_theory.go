@@ -1,5 +1,0 @@
-package main
-
-import "coot/experiments/theory"
-
-func init() { kinds = append(kinds, theory.Kind) }
