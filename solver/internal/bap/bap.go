@@ -115,7 +115,7 @@ func (s *search) begin() Pair {
 		prior += s.colPrior[k*s.d+l]
 	}
 	start := Pair{Cols: s.Start, total: prior + s.rows.solve(cost, math.Inf(1))}
-	start.Rows = slices.Clone(s.rows.colOf)
+	start.Rows = slices.Clone(s.rows.ColOf)
 	if s.cutoff = start.total - s.tol(start.total); s.Census {
 		_, next := s.rows.runnerUp(cost, start.Rows, math.Inf(1), s.Budget)
 		s.cutoff = prior + next + s.tol(prior+next)
@@ -184,7 +184,7 @@ func (s *search) leaf(prior float64) {
 	if math.IsInf(total, 1) {
 		return
 	}
-	pair, tol := Pair{slices.Clone(s.rows.colOf), slices.Clone(s.cols), total}, s.tol(total)
+	pair, tol := Pair{slices.Clone(s.rows.ColOf), slices.Clone(s.cols), total}, s.tol(total)
 	switch {
 	case !s.Census:
 		s.best, s.cutoff = pair, total-tol

@@ -10,9 +10,9 @@ import (
 // nil if they are too tangled to count. They are the perfect matchings among the
 // pairs of zero reduced cost, and each stays within one strong component.
 func (a *assignment) countOptimal(cost []float64, tol float64) *big.Int {
-	n := len(a.u)
+	n := len(a.U)
 	// tight says whether row i can take the place of row k.
-	tight := func(i, k int) bool { return cost[i*n+a.colOf[k]]-a.u[i]-a.v[a.colOf[k]] <= tol }
+	tight := func(i, k int) bool { return cost[i*n+a.ColOf[k]]-a.U[i]-a.V[a.ColOf[k]] <= tol }
 	*a.work += float64(4 * n * n)
 	count := big.NewInt(1)
 	for _, rows := range components(n, tight) {
