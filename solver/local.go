@@ -7,15 +7,42 @@ import (
 	"coot/solver/ot"
 )
 
+// fewestRounds is the work below which kicks would find nothing.
+const fewestRounds = 60
+
+// wanderWithoutEntropy walks on the problem with ε = 0, whose steps are many times
+// cheaper, and descends on the real one from where that ends.
+func (s *search) wanderWithoutEntropy() {
+	axis := s.shortAxis()
+	if s.left() < fewestRounds*(s.stepWork(Samples, 0)+s.stepWork(Features, 0)) {
+		return
+	}
+	p, opt := s.problem, s.opt
+	p.EpsSamples, p.EpsFeatures = 0, 0
+	opt.Start, opt.Progress = Start{s.best.Samples, s.best.Features}, nil
+	d, err := NewDescent(s.ctx, p)
+	if !s.ok(err) {
+		return
+	}
+	defer s.release(d)
+	plain, err := newSearch(s.ctx, d, opt)
+	if !s.ok(err) {
+		return
+	}
+	plain.rng, plain.budget = s.rng, s.left()/2
+	plain.wander(nil)
+	if score, ok := s.descendFrom(axis, plain.best.plan(axis), math.Inf(1)); ok {
+		s.note("local search without entropy", score)
+	}
+}
+
 // wander is iterated local search: it disturbs a few rows of the short plan,
 // descends, and moves on from the outcome if that is better. When a walk has
 // stalled, a new one begins from the next lead or from a random plan.
 func (s *search) wander(leads []lead) {
-	const fewestRounds = 60 // With work for fewer, kicks would find nothing.
 	axis := s.shortAxis()
 	a, b := s.Weights(axis)
 	rows, cols := weighty(a), weighty(b)
-	s.budget = min(s.budget, s.work+s.opt.Effort*smallBudget)
 	if min(len(rows), len(cols)) < 2 || s.left() < fewestRounds*s.roundWork() {
 		return
 	}

@@ -14,7 +14,7 @@ import (
 const (
 	// After the paper's descent, a search may spend this many times its work,
 	// or smallBudget if that is more.
-	budgetRatio = 3.5
+	budgetRatio = 3
 	smallBudget = 8e8
 )
 
@@ -75,8 +75,16 @@ func (s *search) improve() {
 	leads = append(leads, s.otherLeads()...)
 	leads = append(leads, s.annealedLeads()...)
 	s.pursue(leads)
+	s.budget = min(s.budget, s.work+s.opt.Effort*smallBudget)
+	if s.entropic() {
+		s.wanderWithoutEntropy()
+		// Entropic steps can take several times their estimate.
+		s.budget = s.work + s.left()/4
+	}
 	s.wander(leads)
 }
+
+func (d *Descent) entropic() bool { return d.problem.EpsSamples > 0 || d.problem.EpsFeatures > 0 }
 
 // forced reports whether there is only one plan along axis.
 func (d *Descent) forced(axis Axis) bool {
@@ -110,7 +118,7 @@ func (s *search) rounding() float64 {
 
 // noise is the difference up to which two descents count as reaching the same score.
 func (s *search) noise() float64 {
-	if s.problem.EpsSamples == 0 && s.problem.EpsFeatures == 0 {
+	if !s.entropic() {
 		return s.rounding()
 	}
 	return s.rounding() + 10*s.opt.InnerTol*(math.Abs(s.spread)+math.Abs(s.bestScore))

@@ -14,7 +14,8 @@ func (d *Descent) stepWork(axis Axis, eps float64) float64 {
 	other := d.Plan(axis.Other())
 	stored := float64(other.Stored())
 
-	work := 2500 + (n+m)*min(250+20*min(n, m), 1300) + n*m
+	// Past a few thousand rows the simplex no longer fits the cache.
+	work := 2500 + (n+m)*min(250+20*min(n, m), 1300)*min(1+(n+m)/8000, 2.5) + n*m
 	if eps > 0 {
 		work = 10000 + 15*n*m + (n+m)*min(800+50*min(n, m), 2500)
 	}

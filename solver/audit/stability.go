@@ -16,7 +16,7 @@ import (
 
 const (
 	noiseShare  = 0.05 // Of the deviation within columns.
-	trialEffort = 0.05 // Trials start from the answer, so they need little search.
+	trialEffort = 0.02 // Trials start from the answer, so they need little search.
 
 	fewestTrials, mostTrials = 5, 40
 	trialsBudget             = 2e10 // In units of size.
