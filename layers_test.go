@@ -31,6 +31,7 @@ var layers = [][]string{
 	{"solver/audit"},
 	{"solver/gw"},
 	{"solver"},
+	{"internal/affinity"},
 	{"solver/ot"},
 	{"internal/kmeans", "internal/thin"},
 	{"internal/prep", "internal/assign"},

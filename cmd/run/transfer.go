@@ -25,6 +25,7 @@ labels in Y, even one per class, make the answer much surer.`,
 	flags.Var(&t.EpsSamples, "eps-samples", "soften the matching of rows by `E` (default chosen by the method)")
 	flags.Var(&t.EpsFeatures, "eps-features", "soften the matching of columns by `E`")
 	flags.Var(&t.MaxRounds, "max-rounds", "stop a descent after N rounds (default 100)")
+	registerRho(cmd, &t.Rho)
 	complete(cmd, "method", "auto", "paper")
 	return jobCommand(cmd, &t, &t.Common, &t.X, &t.Y)
 }

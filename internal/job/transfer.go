@@ -83,6 +83,7 @@ func (c *classes) name(number int) string {
 
 func (t *Transfer) options() (opt transfer.Options, err error) {
 	opt = transfer.Options{EpsSamples: t.EpsSamples.Value, EpsFeatures: t.EpsFeatures.Value, MaxRounds: int(t.MaxRounds), Seed: t.Seed}
+	opt.RhoX, opt.RhoY = t.Rho.values()
 	if t.EpsSamples.isZero() {
 		opt.EpsSamples = transfer.Exact
 	}

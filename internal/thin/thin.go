@@ -167,10 +167,13 @@ func combine(dst []float64, index []int32, values []float64, in kernel.Block[flo
 }
 
 // OneHot returns the matrix with k columns that has a 1 at each row's label.
+// A negative label gives a row of zeros.
 func OneHot(labels []int, k int) *mat.Dense {
 	z := mat.NewDense(len(labels), k, nil)
 	for i, label := range labels {
-		z.Set(i, label, 1)
+		if label >= 0 {
+			z.Set(i, label, 1)
+		}
 	}
 	return z
 }

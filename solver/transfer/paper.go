@@ -20,19 +20,18 @@ const (
 )
 
 func (t task) paper(ctx context.Context, opt Options) (Result, error) {
-	p := solver.Problem{X: t.x, Y: t.y, EpsSamples: opt.epsSamples(paperEps), EpsFeatures: opt.EpsFeatures}
+	p := solver.Problem{X: t.x, Y: t.y, EpsSamples: opt.epsSamples(paperEps)}
 	if slices.Max(t.labelsY) != Unknown {
 		if err := ot.CheckMemory(len(t.labelsX), len(t.labelsY), 1); err != nil {
 			return Result{}, fmt.Errorf("the paper's method keeps a cost for every pair of rows: %w; use the default method", err)
 		}
 		p.PriorSamples = Mismatch(t.labelsX, t.labelsY, paperPenalty)
 	}
-	solved, err := solver.Solve(ctx, p, solver.Options{Search: solver.BCD, MaxRounds: opt.MaxRounds, AbsTol: paperTol, Progress: opt.Progress})
+	res, err := opt.solve(ctx, p, solver.Options{AbsTol: paperTol})
 	if err != nil {
 		return Result{}, err
 	}
-	res := Result{Result: solved, EpsSamples: p.EpsSamples, EpsFeatures: p.EpsFeatures}
-	res.Labels, res.Confidence = Vote(solved.Samples, t.labelsX)
+	res.Labels, res.Confidence = Vote(res.Samples, t.labelsX)
 	return res, nil
 }
 

@@ -47,8 +47,14 @@ type Options struct {
 	Method Method
 
 	// Entropic weights. An EpsSamples of 0 leaves the choice to the method; see
-	// Exact. An EpsFeatures of 0 gives an exact plan.
+	// Exact. An EpsFeatures of 0 gives an exact plan. Auto standardises the
+	// columns, so these and the ρs are then in units of a column's variance.
 	EpsSamples, EpsFeatures float64
+
+	// RhoX or RhoY, if positive, makes the solve unbalanced, as in solver.Problem.
+	// One entropic weight then serves both plans, and a row that keeps less than
+	// its share of the mass loses confidence in proportion.
+	RhoX, RhoY float64
 
 	MaxRounds int    // Rounds of the descent; 0 means 100.
 	Seed      uint64 // Seeds every random choice.
@@ -60,13 +66,16 @@ type Options struct {
 
 // Result is a prediction for each target row and the solve that it came from.
 type Result struct {
-	// Labels keeps the labels given. It is Unknown only for a row that receives no
+	// Labels keeps the labels given. Only Paper leaves a row Unknown, if it receives no
 	// mass from any labelled row.
 	Labels []int
 	// Confidence is from 0 to 1, and is 1 where the label was given.
 	Confidence []float64
 	// EpsSamples and EpsFeatures are the entropic weights used.
 	EpsSamples, EpsFeatures float64
+	// SourceRows is nil unless the tables were so tall that Auto solved on only
+	// these rows of X. They are then the rows of the sample plan.
+	SourceRows []int
 
 	solver.Result // The plans, from X to Y, with their value and status.
 }
@@ -83,11 +92,18 @@ func Predict(ctx context.Context, p Problem, opt Options) (Result, error) {
 	if opt.Threads > 0 {
 		ctx = threads.WithBudget(ctx, opt.Threads)
 	}
-	res, err := t.paper(ctx, opt)
+	method := t.auto
+	if opt.Method == Paper {
+		method = t.paper
+	}
+	res, err := method(ctx, opt)
 	if err != nil {
 		return Result{}, err
 	}
 	for j, class := range res.Labels {
+		if res.Kept != nil {
+			res.Confidence[j] *= min(res.Kept.RowsY.Share[j]/max(res.Kept.Mass, 1e-300), 1)
+		}
 		if known := t.labelsY[j]; known != Unknown {
 			class, res.Confidence[j] = known, 1
 		}
@@ -104,14 +120,31 @@ func (o Options) check() error {
 		return fmt.Errorf("%w: Method is %d; it must be Auto or Paper", solver.ErrInput, o.Method)
 	case o.EpsSamples != Exact && !(o.EpsSamples >= 0), math.IsInf(o.EpsSamples, 1):
 		return fmt.Errorf("%w: EpsSamples is %v; it must be finite and not negative, or Exact", solver.ErrInput, o.EpsSamples)
+	case !(o.RhoX >= 0 && o.RhoY >= 0):
+		return fmt.Errorf("%w: RhoX is %v and RhoY %v; neither may be negative", solver.ErrInput, o.RhoX, o.RhoY)
+	case o.unbalanced() && o.EpsSamples == Exact:
+		return fmt.Errorf("%w: an unbalanced plan cannot be exact; give a positive epsilon, or none", solver.ErrInput)
 	case o.Threads < 0:
 		return fmt.Errorf("%w: Threads is %d; it may not be negative", solver.ErrInput, o.Threads)
 	}
 	return nil
 }
 
+func (o Options) unbalanced() bool { return solver.Problem{RhoX: o.RhoX, RhoY: o.RhoY}.Unbalanced() }
+
 // epsSamples returns the weight asked for, or else the method's choice.
 func (o Options) epsSamples(choice float64) float64 { return max(cmp.Or(o.EpsSamples, choice), 0) }
+
+// solve runs one descent with the settings that both methods share.
+func (o Options) solve(ctx context.Context, p solver.Problem, descent solver.Options) (Result, error) {
+	p.EpsFeatures, p.RhoX, p.RhoY = o.EpsFeatures, o.RhoX, o.RhoY
+	descent.Search, descent.MaxRounds, descent.Progress = solver.BCD, o.MaxRounds, o.Progress
+	if p.Unbalanced() {
+		p.EpsSamples = o.EpsSamples
+	}
+	solved, err := solver.Solve(ctx, p, descent)
+	return Result{Result: solved, EpsSamples: cmp.Or(solved.Eps, p.EpsSamples), EpsFeatures: cmp.Or(solved.Eps, p.EpsFeatures)}, err
+}
 
 // task is a checked Problem with its classes numbered from zero without gaps.
 type task struct {
@@ -135,12 +168,9 @@ func newTask(p Problem) (task, error) {
 	if slices.Max(p.LabelsX) == Unknown {
 		return task{}, fmt.Errorf("%w: no row of X has a label, so there is nothing to transfer", solver.ErrInput)
 	}
-	t := task{x: checked.X.(*mat.Dense), y: checked.Y.(*mat.Dense)}
-	t.classes = slices.DeleteFunc(slices.Concat(p.LabelsX, p.LabelsY), func(label int) bool { return label == Unknown })
-	slices.Sort(t.classes)
-	t.classes = slices.Compact(t.classes)
-	t.labelsX, t.labelsY = t.renumber(p.LabelsX), t.renumber(p.LabelsY)
-	return t, nil
+	classes := distinct(slices.Concat(p.LabelsX, p.LabelsY))
+	return task{x: checked.X.(*mat.Dense), y: checked.Y.(*mat.Dense), classes: classes,
+		labelsX: renumber(p.LabelsX, classes), labelsY: renumber(p.LabelsY, classes)}, nil
 }
 
 func checkLabels(table string, labels []int, rows int) error {
@@ -153,11 +183,18 @@ func checkLabels(table string, labels []int, rows int) error {
 	return nil
 }
 
-func (t task) renumber(labels []int) []int {
+// distinct lists the known labels in order.
+func distinct(labels []int) []int {
+	sorted := slices.Compact(slices.Sorted(slices.Values(labels)))
+	return slices.DeleteFunc(sorted, func(label int) bool { return label == Unknown })
+}
+
+// renumber replaces each known label by its place in the sorted classes.
+func renumber(labels, classes []int) []int {
 	numbers := slices.Clone(labels)
 	for i, label := range labels {
 		if label != Unknown {
-			numbers[i], _ = slices.BinarySearch(t.classes, label)
+			numbers[i], _ = slices.BinarySearch(classes, label)
 		}
 	}
 	return numbers

@@ -1,0 +1,21 @@
+package prep
+
+import "gonum.org/v1/gonum/mat"
+
+// Pick returns the values at the given places.
+func Pick[T any](values []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
+	}
+	return picked
+}
+
+// Rows returns the given rows of x, of which there is at least one.
+func Rows(x *mat.Dense, rows []int) *mat.Dense {
+	picked := mat.NewDense(len(rows), x.RawMatrix().Cols, nil)
+	for i, row := range rows {
+		picked.SetRow(i, x.RawRowView(row))
+	}
+	return picked
+}
