@@ -35,6 +35,9 @@ func dotAVX2(x []float64, y []float64) float64
 func axpyAVX2(dst []float64, alpha float64, x []float64)
 
 //go:noescape
+func axpyFourAVX2(dst []float64, alphas *[4]float64, xs *[4][]float64)
+
+//go:noescape
 func subMinAVX2(dst []float64, x []float64, y []float64) float64
 
 //go:noescape

@@ -2320,27 +2320,27 @@ tailTest:
 // func axpyAVX2(dst []float64, alpha float64, x []float64)
 // Requires: AVX, FMA3
 TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+32(FP), CX
+	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         x_base+32(FP), AX
+	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
-	VBROADCASTSD alpha+24(FP), Y0
 	LEAQ         -16(DX), SI
 	JMP          by16Test
 
 by16:
-	VMOVUPD     (AX)(BX*8), Y1
-	VFMADD231PD (CX)(BX*8), Y0, Y1
-	VMOVUPD     Y1, (AX)(BX*8)
-	VMOVUPD     32(AX)(BX*8), Y1
-	VFMADD231PD 32(CX)(BX*8), Y0, Y1
-	VMOVUPD     Y1, 32(AX)(BX*8)
-	VMOVUPD     64(AX)(BX*8), Y1
-	VFMADD231PD 64(CX)(BX*8), Y0, Y1
-	VMOVUPD     Y1, 64(AX)(BX*8)
-	VMOVUPD     96(AX)(BX*8), Y1
-	VFMADD231PD 96(CX)(BX*8), Y0, Y1
-	VMOVUPD     Y1, 96(AX)(BX*8)
+	VMOVUPD     (CX)(BX*8), Y1
+	VFMADD231PD (AX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, (CX)(BX*8)
+	VMOVUPD     32(CX)(BX*8), Y1
+	VFMADD231PD 32(AX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, 32(CX)(BX*8)
+	VMOVUPD     64(CX)(BX*8), Y1
+	VFMADD231PD 64(AX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, 64(CX)(BX*8)
+	VMOVUPD     96(CX)(BX*8), Y1
+	VFMADD231PD 96(AX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, 96(CX)(BX*8)
 	ADDQ        $0x10, BX
 
 by16Test:
@@ -2350,9 +2350,9 @@ by16Test:
 	JMP  by4Test
 
 by4:
-	VMOVUPD     (AX)(BX*8), Y1
-	VFMADD231PD (CX)(BX*8), Y0, Y1
-	VMOVUPD     Y1, (AX)(BX*8)
+	VMOVUPD     (CX)(BX*8), Y1
+	VFMADD231PD (AX)(BX*8), Y0, Y1
+	VMOVUPD     Y1, (CX)(BX*8)
 	ADDQ        $0x04, BX
 
 by4Test:
@@ -2362,13 +2362,95 @@ by4Test:
 	JMP  tailTest
 
 tail:
-	VMOVSD      (AX)(BX*8), X1
-	VFMADD231SD (CX)(BX*8), X0, X1
-	VMOVSD      X1, (AX)(BX*8)
+	VMOVSD      (CX)(BX*8), X1
+	VFMADD231SD (AX)(BX*8), X0, X1
+	VMOVSD      X1, (CX)(BX*8)
 	ADDQ        $0x01, BX
 
 tailTest:
 	CMPQ BX, DX
+	JLE  tail
+	VZEROUPPER
+	RET
+
+// func axpyFourAVX2(dst []float64, alphas *[4]float64, xs *[4][]float64)
+// Requires: AVX, FMA3
+TEXT ·axpyFourAVX2(SB), NOSPLIT, $0-40
+	MOVQ         alphas+24(FP), AX
+	MOVQ         xs+32(FP), CX
+	VBROADCASTSD (AX), Y0
+	MOVQ         (CX), DX
+	VBROADCASTSD 8(AX), Y1
+	MOVQ         24(CX), BX
+	VBROADCASTSD 16(AX), Y2
+	MOVQ         48(CX), SI
+	VBROADCASTSD 24(AX), Y3
+	MOVQ         72(CX), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	LEAQ         -16(DI), R9
+	JMP          by16Test
+
+by16:
+	VMOVUPD     (CX)(R8*8), Y4
+	VFMADD231PD (DX)(R8*8), Y0, Y4
+	VFMADD231PD (BX)(R8*8), Y1, Y4
+	VFMADD231PD (SI)(R8*8), Y2, Y4
+	VFMADD231PD (AX)(R8*8), Y3, Y4
+	VMOVUPD     Y4, (CX)(R8*8)
+	VMOVUPD     32(CX)(R8*8), Y4
+	VFMADD231PD 32(DX)(R8*8), Y0, Y4
+	VFMADD231PD 32(BX)(R8*8), Y1, Y4
+	VFMADD231PD 32(SI)(R8*8), Y2, Y4
+	VFMADD231PD 32(AX)(R8*8), Y3, Y4
+	VMOVUPD     Y4, 32(CX)(R8*8)
+	VMOVUPD     64(CX)(R8*8), Y4
+	VFMADD231PD 64(DX)(R8*8), Y0, Y4
+	VFMADD231PD 64(BX)(R8*8), Y1, Y4
+	VFMADD231PD 64(SI)(R8*8), Y2, Y4
+	VFMADD231PD 64(AX)(R8*8), Y3, Y4
+	VMOVUPD     Y4, 64(CX)(R8*8)
+	VMOVUPD     96(CX)(R8*8), Y4
+	VFMADD231PD 96(DX)(R8*8), Y0, Y4
+	VFMADD231PD 96(BX)(R8*8), Y1, Y4
+	VFMADD231PD 96(SI)(R8*8), Y2, Y4
+	VFMADD231PD 96(AX)(R8*8), Y3, Y4
+	VMOVUPD     Y4, 96(CX)(R8*8)
+	ADDQ        $0x10, R8
+
+by16Test:
+	CMPQ R8, R9
+	JLE  by16
+	LEAQ -4(DI), R9
+	JMP  by4Test
+
+by4:
+	VMOVUPD     (CX)(R8*8), Y4
+	VFMADD231PD (DX)(R8*8), Y0, Y4
+	VFMADD231PD (BX)(R8*8), Y1, Y4
+	VFMADD231PD (SI)(R8*8), Y2, Y4
+	VFMADD231PD (AX)(R8*8), Y3, Y4
+	VMOVUPD     Y4, (CX)(R8*8)
+	ADDQ        $0x04, R8
+
+by4Test:
+	CMPQ R8, R9
+	JLE  by4
+	LEAQ -1(DI), DI
+	JMP  tailTest
+
+tail:
+	VMOVSD      (CX)(R8*8), X4
+	VFMADD231SD (DX)(R8*8), X0, X4
+	VFMADD231SD (BX)(R8*8), X1, X4
+	VFMADD231SD (SI)(R8*8), X2, X4
+	VFMADD231SD (AX)(R8*8), X3, X4
+	VMOVSD      X4, (CX)(R8*8)
+	ADDQ        $0x01, R8
+
+tailTest:
+	CMPQ R8, DI
 	JLE  tail
 	VZEROUPPER
 	RET

@@ -43,6 +43,14 @@ func axpy(dst []float64, alpha float64, x []float64) {
 	axpyAVX2(dst, alpha, x)
 }
 
+func axpyFour(dst []float64, alphas *[4]float64, xs *[4][]float64) {
+	if active == portable {
+		axpyEach(dst, alphas[:], xs[:])
+		return
+	}
+	axpyFourAVX2(dst, alphas, xs)
+}
+
 func subMin(dst, x, y []float64) float64 {
 	if active == portable {
 		return subMinPortable(dst, x, y)

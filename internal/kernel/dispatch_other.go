@@ -13,6 +13,8 @@ func logGap(dst, x []float64, from float64)          { logGapPortable(dst, x, fr
 func exp(dst, x []float64, shift, scale float64)     { expPortable(dst, x, shift, scale) }
 func cutoff(x, y []float32, rank int) float32        { return cutoffPortable(x, y, rank) }
 
+func axpyFour(dst []float64, alphas *[4]float64, xs *[4][]float64) { axpyEach(dst, alphas[:], xs[:]) }
+
 func narrow(dst []float32, x []float64, shift, up, down, limit float64) {
 	narrowPortable(dst, x, shift, up, down, limit)
 }

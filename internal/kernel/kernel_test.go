@@ -55,6 +55,18 @@ func TestVectorKernelsMatchTwins(t *testing.T) {
 				results = append(results, got...)
 			}
 			compare("axpy", 1e-15, func(d []float64) { Axpy(d, 0.3, x) }, func(d []float64) { axpyPortable(d, 0.3, x) })
+			terms := [][]float64{x, y, y, x, y, x}
+			compare("batch", 0, func(d []float64) {
+				var batch Batch
+				for k := 0; k < len(terms) && n > 0; k++ {
+					batch.Axpy(d, 0.3*float64(k-2), terms[k])
+				}
+				batch.Flush()
+			}, func(d []float64) {
+				for k, term := range terms {
+					Axpy(d, 0.3*float64(k-2), term)
+				}
+			})
 			compare("exp", 1e-15, func(d []float64) { Exp(d, x, 0.5, -9) }, func(d []float64) { expPortable(d, x, 0.5, -9) })
 			compare("log", 1e-15, func(d []float64) { LogGap(d, x, 0.5) }, func(d []float64) { logGapPortable(d, x, 0.5) })
 			var got, want float64

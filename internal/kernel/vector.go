@@ -25,6 +25,42 @@ func axpyPortable(dst []float64, alpha float64, x []float64) {
 	}
 }
 
+// Batch delays calls of Axpy so as to make four at once, which gives the same bits
+// and reads memory twice as fast. The zero Batch is empty.
+type Batch struct {
+	dst    []float64
+	count  int
+	alphas [4]float64
+	xs     [4][]float64
+}
+
+// Axpy adds alpha·x to dst, which is not empty, by the time that Flush returns.
+func (b *Batch) Axpy(dst []float64, alpha float64, x []float64) {
+	if b.count > 0 && &b.dst[0] != &dst[0] {
+		b.Flush()
+	}
+	b.dst, b.alphas[b.count], b.xs[b.count] = dst, alpha, x[:len(dst)]
+	if b.count++; b.count == len(b.xs) {
+		b.Flush()
+	}
+}
+
+// Flush makes the calls that are still due.
+func (b *Batch) Flush() {
+	if b.count == len(b.xs) {
+		axpyFour(b.dst, &b.alphas, &b.xs)
+	} else {
+		axpyEach(b.dst, b.alphas[:b.count], b.xs[:])
+	}
+	b.count = 0
+}
+
+func axpyEach(dst, alphas []float64, xs [][]float64) {
+	for k, alpha := range alphas {
+		axpy(dst, alpha, xs[k])
+	}
+}
+
 // SubMin sets dst to x − y and returns its least entry. dst may be x.
 func SubMin(dst, x, y []float64) float64 { return subMin(dst, x[:len(dst)], y[:len(dst)]) }
 

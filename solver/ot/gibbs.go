@@ -98,8 +98,10 @@ func (k *gibbs) sweep(ctx context.Context, dst, x []float64, weigh func(i int, s
 }
 
 func (k *gibbs) sweepRows(dst, x []float64, weigh func(i int, sum float64) float64, lo, hi int) {
+	var batch kernel.Batch
 	for i := lo; i < hi; i++ {
 		row := k.dense.Row(i)
-		kernel.Axpy(dst, weigh(i, kernel.Dot(row, x)), row)
+		batch.Axpy(dst, weigh(i, kernel.Dot(row, x)), row)
 	}
+	batch.Flush()
 }

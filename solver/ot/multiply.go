@@ -52,13 +52,21 @@ func (p Plan) addProduct(ctx context.Context, out, in kernel.Block[float64]) {
 	tasks := min(1+len(p.entries)*in.Cols>>17, 1+in.Cols/32, 8)
 	threads.For(ctx, tasks, func(t int) {
 		lo, hi := out.Rows*t/tasks, out.Rows*(t+1)/tasks
+		var batches [8]kernel.Batch
 		for _, e := range p.entries {
 			if p.flipped {
 				e.Row, e.Col = e.Col, e.Row
 			}
-			if lo <= e.Row && e.Row < hi {
+			switch {
+			case e.Row < lo || e.Row >= hi:
+			case in.Cols < 256:
 				kernel.Axpy(out.Row(e.Row), e.Mass, in.Row(e.Col))
+			default:
+				batches[e.Row%len(batches)].Axpy(out.Row(e.Row), e.Mass, in.Row(e.Col))
 			}
+		}
+		for k := range batches {
+			batches[k].Flush()
 		}
 	})
 }

@@ -34,6 +34,7 @@ func main() {
 	}
 	dot()
 	axpy()
+	axpyFour()
 	subMin()
 	relax()
 	logGap()

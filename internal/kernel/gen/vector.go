@@ -63,17 +63,39 @@ func dot() {
 
 func axpy() {
 	begin("axpyAVX2", "func(dst []float64, alpha float64, x []float64)")
-	dst, x, c, alpha := base("dst"), base("x"), newCursor(length("dst")), avx2.splat(address("alpha"))
+	addMultiples([]reg.VecVirtual{avx2.splat(address("alpha"))}, []reg.Register{base("x")})
+}
+
+func axpyFour() {
+	begin("axpyFourAVX2", "func(dst []float64, alphas *[4]float64, xs *[4][]float64)")
+	const sliceBytes = 24
+	var alphas []reg.VecVirtual
+	var xs []reg.Register
+	factors, slices := integer("alphas"), integer("xs")
+	for k := range 4 {
+		alphas, xs = append(alphas, avx2.splat(operand.Mem{Base: factors, Disp: 8 * k})), append(xs, build.GP64())
+		build.MOVQ(operand.Mem{Base: slices, Disp: sliceBytes * k}, xs[k])
+	}
+	addMultiples(alphas, xs)
+}
+
+// addMultiples adds each alphas[k]·xs[k] to dst, in order.
+func addMultiples(alphas []reg.VecVirtual, xs []reg.Register) {
+	dst, c := base("dst"), newCursor(length("dst"))
 	byVectors(c, func(v int) {
 		t := build.YMM()
 		build.VMOVUPD(c.at(dst, 8, 32*v), t)
-		build.VFMADD231PD(c.at(x, 8, 32*v), alpha, t)
+		for k, x := range xs {
+			build.VFMADD231PD(c.at(x, 8, 32*v), alphas[k], t)
+		}
 		build.VMOVUPD(t, c.at(dst, 8, 32*v))
 	})
 	c.by(1, "tail", func() {
 		t := build.XMM()
 		build.VMOVSD(c.at(dst, 8, 0), t)
-		build.VFMADD231SD(c.at(x, 8, 0), alpha.AsX(), t)
+		for k, x := range xs {
+			build.VFMADD231SD(c.at(x, 8, 0), alphas[k].AsX(), t)
+		}
 		build.VMOVSD(t, c.at(dst, 8, 0))
 	})
 	finish()
