@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"coot/internal/kernel"
+	"coot/internal/threads"
 )
 
 // gibbs is the kernel exp(−(C − duals − least)/ε), whose rows each peak at one.
@@ -16,6 +17,8 @@ type gibbs struct {
 	cols   []int32
 	values []float64
 	parts  block // Each range's share of a sweep.
+
+	backwards bool // Sweeps alternate, so that each begins with rows still in cache.
 }
 
 // negligible is the share of a row below which an entry stays under the
@@ -24,6 +27,7 @@ const negligible = 1e-26
 
 func (k *gibbs) build(ctx context.Context, dst, cost block, duals, b []float64, eps float64) {
 	k.dense, k.least = dst, kernel.Resize(k.least, cost.Rows)
+	k.backwards = false
 	kernel.Split(ctx, cost.Rows, 4*cost.Cols, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			row := dst.Row(i)
@@ -87,10 +91,14 @@ func (k *gibbs) sweep(ctx context.Context, dst, x []float64, weigh func(i int, s
 		return
 	}
 	k.parts.Reshape((n+size-1)/size, m+8) // The padding keeps ranges on separate cache lines.
-	kernel.Split(ctx, n, m/2, func(lo, hi int) {
-		part := k.parts.Row(lo / size)[:m]
+	k.backwards = !k.backwards
+	threads.For(ctx, k.parts.Rows, func(p int) {
+		if k.backwards {
+			p = k.parts.Rows - 1 - p
+		}
+		part := k.parts.Row(p)[:m]
 		clear(part)
-		k.sweepRows(part, x, weigh, lo, hi)
+		k.sweepRows(part, x, weigh, p*size, min(n, (p+1)*size))
 	})
 	for p := range k.parts.Rows {
 		kernel.Axpy(dst, 1, k.parts.Row(p))
