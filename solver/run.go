@@ -106,7 +106,8 @@ func (d *Descent) settled(opt Options, last, now progress, before, after ot.Plan
 }
 
 func (d *Descent) result(ctx context.Context, status Status, trace []float64) Result {
-	res := Result{Samples: d.Plan(Samples).Clone(), Features: d.Plan(Features).Clone(),
+	keep := func(axis Axis) ot.Plan { return d.sides[axis].solver.Keep(d.Plan(axis)) }
+	res := Result{Samples: keep(Samples), Features: keep(Features),
 		Terms: d.terms(), Status: status, Rounds: len(trace), Trace: trace}
 	for axis, s := range d.sides {
 		res.MarginalError = max(res.MarginalError, s.plan.MarginalError(d.Weights(Axis(axis))))

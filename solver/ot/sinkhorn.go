@@ -25,6 +25,7 @@ type sinkhorn struct {
 	due     []float64 // What the columns should get: b, unless they are free.
 	err     float64   // L1 error of the column marginal; rows are exact.
 	newton  newton
+	trend   trend
 	starved []int
 	offers  []float64 // The dual at which some row wants each starved column.
 }
@@ -71,6 +72,7 @@ func (s *sinkhorn) iterate(ctx context.Context, eps, tol, magnitude float64) (co
 	s.u, s.v, s.inflow = kernel.Resize(s.u, c.n), kernel.Resize(s.v, c.m), kernel.Resize(s.inflow, c.m)
 	s.plans.next.Reshape(c.n, c.m)
 	eps = max(eps, 1e-300)
+	s.trend.advance(s.duals)
 	if floats.Max(s.duals)-floats.Min(s.duals) > 4*magnitude {
 		clear(s.duals)
 	}

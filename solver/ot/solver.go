@@ -43,7 +43,7 @@ func Solve(ctx context.Context, a, b []float64, c Cost, eps float64) (Result, er
 	}
 	defer s.Close()
 	res, err := s.Solve(ctx, c, eps)
-	res.Plan = res.Plan.Clone()
+	res.Plan = s.Keep(res.Plan)
 	return res, err
 }
 
@@ -128,13 +128,14 @@ func Weights(name string, w []float64, n int) ([]float64, error) {
 // Reset forgets earlier answers, so that the next solve does not depend on them.
 func (s *Solver) Reset() {
 	clear(s.duals)
+	s.scaling.trend.seen = 0
 	s.exact.support, s.exact.past, s.exact.merged = s.exact.support[:0], history{}, merged{}
 }
 
 // Solve returns the optimal plan for c and eps. Among tied exact plans it
 // prefers the one it returned last.
 //
-// The plan stays valid during the next call and no longer; Clone it to keep it.
+// The plan stays valid during the next call and no longer; see Keep.
 // Forbidden pairs that leave no plan give an *InfeasibleError.
 func (s *Solver) Solve(ctx context.Context, c Cost, eps float64) (Result, error) {
 	if !(eps >= 0) || math.IsInf(eps, 1) {
@@ -172,6 +173,17 @@ func (s *Solver) Solve(ctx context.Context, c Cost, eps float64) (Result, error)
 		res.Plan = s.layout.restore(res.Plan)
 		return res, nil
 	}
+}
+
+// Keep is Clone without the copy where it can: if p is the dense plan that s
+// returned last, s gives up its memory.
+func (s *Solver) Keep(p Plan) Plan {
+	last := &s.scaling.plans.last
+	if p.dense == nil || len(last.Data) == 0 || &last.Data[0] != &p.dense.RawMatrix().Data[0] {
+		return p.Clone()
+	}
+	*last = block{}
+	return p
 }
 
 func (s *Solver) solveCapped(ctx context.Context, eps float64) (Result, error) {
