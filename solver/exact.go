@@ -116,7 +116,7 @@ func (d *Descent) branchAndBound(ctx context.Context, from Result, opt bap.Optio
 		p = p.Transpose()
 	}
 	x, y := mat.DenseCopyOf(p.X), mat.DenseCopyOf(p.Y)
-	if d.level > d.spread {
+	if p.Loss == Squared && d.level > d.spread {
 		// The distance between the means costs the same under every pair, and would drown the rest.
 		x.Apply(func(_, _ int, v float64) float64 { return d.x.centred(v) }, x)
 		y.Apply(func(_, _ int, v float64) float64 { return d.y.centred(v) }, y)
@@ -184,7 +184,7 @@ func (s *search) enumerate(axis Axis, n int) {
 // settle adopts the plan that an exhaustive search ended on.
 func (s *search) settle(name string, axis Axis, plan ot.Plan, proven bool) {
 	if score, ok := s.descendFrom(axis, plan, math.Inf(1)); ok {
-		if s.note(name, score); proven {
+		if s.note(name, score); proven && s.bestScore <= score+s.noise() {
 			s.bound = s.bestScore
 		}
 	}

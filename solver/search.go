@@ -42,7 +42,7 @@ func newSearch(ctx context.Context, d *Descent, opt Options) (*search, error) {
 		return nil, err
 	}
 	s.err, s.bestScore, s.rounds = err, d.score(), s.best.Rounds
-	s.bound = d.priorBound(Samples) + d.priorBound(Features)
+	s.bound = d.priorsBound()
 	s.budget = d.work + opt.Effort*max(budgetRatio*d.work, smallBudget)
 	name := "product"
 	if !opt.Start.Samples.IsZero() || !opt.Start.Features.IsZero() {
@@ -58,9 +58,15 @@ func newSearch(ctx context.Context, d *Descent, opt Options) (*search, error) {
 	return s, nil
 }
 
-// improve is the Auto search. Cheap and sure things come first, since meeting
-// the lower bound ends it.
+// improve is the Auto search.
 func (s *search) improve() {
+	if s.explore(); s.sharpen() {
+		s.explore()
+	}
+}
+
+// explore does cheap and sure things first, since meeting the lower bound ends it.
+func (s *search) explore() {
 	if s.forced(Samples) || s.forced(Features) {
 		s.bound = s.bestScore // What is left is one convex problem, and the descent has solved it.
 	}
@@ -112,9 +118,7 @@ func (s *search) left() float64 {
 }
 
 // rounding is the error of a score, which is a difference of larger terms.
-func (s *search) rounding() float64 {
-	return 1e-12*math.Abs(s.bestScore) + 1e-14*(math.Abs(s.x.own)+math.Abs(s.y.own))
-}
+func (s *search) rounding() float64 { return 1e-12*math.Abs(s.bestScore) + s.cancellation() }
 
 // noise is the difference up to which two descents count as reaching the same score.
 func (s *search) noise() float64 {
@@ -190,10 +194,6 @@ func (s *search) probe(name string, axis Axis, plan ot.Plan) []lead {
 	return []lead{{name, short, s.Plan(short).Clone(), score}}
 }
 
-func (s *search) roundWork() float64 {
-	return s.stepWork(Samples, s.problem.EpsSamples) + s.stepWork(Features, s.problem.EpsFeatures)
-}
-
 // pursue runs the leads to their ends, the most promising first, while work is left.
 func (s *search) pursue(leads []lead) {
 	slices.SortStableFunc(leads, func(p, q lead) int { return cmp.Compare(p.score, q.score) })
@@ -214,9 +214,13 @@ func (s *search) pursue(leads []lead) {
 // outcome returns the best pair with what the search learnt about it.
 func (s *search) outcome() (Result, error) {
 	res := s.best
-	res.Optimal = s.optimal() && res.Status != InnerLimit
-	if res.LowerBound = min(s.level+s.bound, res.Value); res.Optimal {
-		res.LowerBound = res.Value
+	switch {
+	case s.blurred():
+		res.LowerBound = max(min(s.level+s.bound, res.Value)-100*s.cancellation(), s.priorsBound())
+	case s.optimal() && res.Status != InnerLimit:
+		res.Optimal, res.LowerBound = true, res.Value
+	default:
+		res.LowerBound = min(s.level+s.bound, res.Value)
 	}
 	// Descents stop short of their limits by about their tolerance.
 	same := s.noise() + 100*max(s.opt.Tol, 0)*math.Abs(s.bestScore)

@@ -22,17 +22,19 @@ func (d *Descent) stepWork(axis Axis, eps float64) float64 {
 	if d.sides[axis].prior != nil {
 		work += 3 * n * m
 	}
-	switch p := d.problem.Loss.power(); {
-	case p == 1:
+	switch loss := d.problem.Loss; {
+	case loss == Absolute:
 		return work + n*m*(3+0.15*stored)
-	case p == 3 || p == 4 || p == 0.5 || p == 1.5:
+	case !loss.factorises():
 		return work + n*m*3*stored
-	case p != 2:
-		return work + n*m*25*stored
 	case other.IsProduct():
 		return work
 	case other.IsSparse():
 		return work + 0.04*n*m*rank + 0.5*min(n, m)*stored + (n+m)*rank
 	}
 	return work + 0.06*(n*m*rank+min(n, m)*stored) + (n+m)*rank
+}
+
+func (d *Descent) roundWork() float64 {
+	return d.stepWork(Samples, d.problem.EpsSamples) + d.stepWork(Features, d.problem.EpsFeatures)
 }
