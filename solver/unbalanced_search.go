@@ -91,7 +91,7 @@ func (s *unbalancedSearch) improve(ctx context.Context, givenEps float64) {
 		try(axis.noun()+" quantiles", axis.Other(), s.heated(0), s.matchQuantiles(ctx, axis, x, y))
 	}
 	core.RhoX, core.RhoY, core.EpsSamples, core.EpsFeatures = 0, 0, givenEps, givenEps
-	if balanced, err := Solve(ctx, core, Options{Seed: s.opt.Seed, MaxRounds: s.opt.MaxRounds}); err == nil {
+	if balanced, err := Solve(ctx, core, Options{Seed: s.opt.Seed, MaxRounds: s.opt.MaxRounds, Effort: s.opt.Effort}); err == nil {
 		first, err := s.begin(Start{balanced.Samples, balanced.Features})
 		try("balanced", first, s.heated(0), err)
 	}
