@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"coot/datasets/matrixfile"
@@ -81,6 +82,9 @@ func (s *Store) follow(ctx context.Context, r recipe) (t *Table, err error) {
 
 func readTable(ctx context.Context, spec string) (*Table, error) {
 	file, err := matrixfile.Read(ctx, spec, matrixfile.Options{})
+	if err != nil && strings.Contains(err.Error(), " --") {
+		err = fmt.Errorf("%w (a config takes no such flag: save the table with numbers only, under a header and beside an index with an empty corner cell, or as NPY)", err)
+	}
 	if err != nil {
 		return nil, err
 	}

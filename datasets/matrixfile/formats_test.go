@@ -150,6 +150,14 @@ var exchangeCases = []readCase{
 
 func TestMatrixMarketAndPrefLib(t *testing.T) { checkReads(t, exchangeCases) }
 
+func editZip(data, old, edit string) string {
+	var entries []string
+	for _, entry := range must(zip.NewReader(strings.NewReader(data), int64(len(data)))).File {
+		entries = append(entries, entry.Name, strings.Replace(string(must(unpack(entry))), old, edit, 1))
+	}
+	return zipped(entries...)
+}
+
 func workbook(t *testing.T, sheets map[string][][]any) string {
 	book := excelize.NewFile()
 	for name, rows := range sheets {
@@ -186,11 +194,7 @@ func TestWorkbook(t *testing.T) {
 func TestWorkbookWithABrokenSheetIsRefused(t *testing.T) {
 	data := workbook(t, map[string][][]any{"s": {{1, 2}, {3, 4}, {5, 6}}})
 	for _, fault := range []string{`<<row r="4"`, `<row r="2000000000"`} {
-		var entries []string
-		for _, entry := range must(zip.NewReader(strings.NewReader(data), int64(len(data)))).File {
-			entries = append(entries, entry.Name, strings.Replace(string(must(unpack(entry))), `<row r="4"`, fault, 1))
-		}
-		checkRead(t, readCase{name: fault, data: zipped(entries...), want: "!corrupt"}, "")
+		checkRead(t, readCase{name: fault, data: editZip(data, `<row r="4"`, fault), want: "!corrupt"}, "")
 	}
 }
 
@@ -248,4 +252,13 @@ func TestSpecNamesAFileAndAPart(t *testing.T) {
 	_, err := Read(t.Context(), path+".absent", Options{})
 	checkOutcome(t, "absent", "", err, "!m.mat.absent: ")
 	checkRead(t, readCase{name: "part of text", data: "1,2\n", want: "!named parts"}, "x")
+}
+
+func TestUncalculatedFormulasAreRefused(t *testing.T) {
+	data := workbook(t, map[string][][]any{"s": {{1, 2}, {3, 4}}})
+	checkRead(t, readCase{name: "as openpyxl saves it", data: editZip(data, "<v>4</v>", "<f>2*C2</f><v />"), want: "!C3…never calculated"}, "")
+}
+
+func TestPiecesOfASparseMatrixAreNotOffered(t *testing.T) {
+	checkRead(t, readCase{name: "save_npz", data: zipped("data.npy", "", "format.npy", "", "shape.npy", ""), want: "!SciPy…mmwrite"}, "")
 }

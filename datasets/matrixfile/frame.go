@@ -120,7 +120,7 @@ func (l *layout) countTitles(top []profile) int {
 	for i, p := range top[:len(top)-1] {
 		next := top[i+1]
 		if isHeader(p) {
-			setApart := strings.Count(l.text[p.end:next.start], "\n") > 1
+			setApart := l.gapBetween(p.record, next.record)
 			narrower := p.filled() < next.filled() && p.first <= next.first
 			if p.opensAsText && isHeader(next) && next.values() == 0 && (narrower || setApart || l.width() == 1 && hasSpace(p)) {
 				continue

@@ -42,7 +42,7 @@ func ReadLabels(spec string, axis Axis, opt Options) (_ []string, err error) {
 }
 
 // wholeLinesAreLabels reports whether the delimiter found is only part of the
-// labels, as in "class 1": what stands before it cannot be the rows' names.
+// labels, as in "class 1": what stands beside it cannot be the rows' names.
 func (s *sheet) wholeLinesAreLabels(axis Axis) bool {
 	if len(s.records) < axis.Len {
 		return false
@@ -52,6 +52,9 @@ func (s *sheet) wholeLinesAreLabels(axis Axis) bool {
 	for _, r := range s.records[len(s.records)-axis.Len:] {
 		first := s.cellAt(r, 0)
 		if _, err := find(first.text); err == nil && axis.Names != nil {
+			return false
+		}
+		if _, err := find(s.cellAt(r, 1).text); err == nil && axis.Names != nil && s.cellAt(r, 1).kind() == textCell {
 			return false
 		}
 		if firsts = append(firsts, first); strings.Contains(strings.TrimSpace(s.raw(r)), string(s.delimiter)) {

@@ -23,7 +23,12 @@ type layout struct {
 
 var cornerName = pattern(`^(?i:gene|feature|variable|country|region|date|time|year|cell|item|user|label)s?$`)
 
-var indexName = pattern(`^(?i:id|idx|index|names?|row|row.?names?|sample|subject|key|#|.*[_ .]id)$|[a-z]I[Dd]$`)
+const identifiers = `^(?i:id|idx|index|level_\d|.*[_ .]id)$|[a-z]I[Dd]$`
+
+var (
+	identifierName = pattern(identifiers)
+	indexName      = pattern(identifiers + `|^(?i:names?|row|row.?names?|sample|subject|patient|participant|respondent|specimen|key|#|n[or]\.?)$`)
+)
 
 func (s *sheet) layout(opt Options) (*layout, error) {
 	s.findDelimiter(opt, holdsNumbers)
@@ -32,7 +37,8 @@ func (s *sheet) layout(opt Options) (*layout, error) {
 	}
 	l := &layout{sheet: s}
 	for _, step := range []func(Options) error{
-		l.findFrame, l.findHeader, l.fitShortHeader, l.claimColumns, l.findRowNames, l.numberColumns, l.findMark,
+		l.findFrame, l.dropFootnotes, l.findHeader, l.fitShortHeader, l.claimColumns, l.findRowNames, l.numberColumns,
+		l.checkSecondHeader, l.checkSecondIndex, l.checkComments, l.findMark,
 	} {
 		if err := step(opt); err != nil {
 			return nil, err
@@ -102,8 +108,10 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 	top, below := l.records[0], l.records[1:]
 	row, column := summariseRow(first), l.summariseColumn(below[:min(len(below), sampleSize)], l.left)
 	if len(first) < l.width() { // R leaves out the corner.
-		return row.numbers == 0 && row.texts > 0 || row.allMarked() ||
-			row.counts && row.start == 0 && (column.isIndex() || column.mostlyText()), nil
+		if row.numbers == 0 && row.texts > 0 || row.allMarked() || row.counts && row.start == 0 && (column.isIndex() || column.mostlyText()) {
+			return true, nil
+		}
+		return false, fmt.Errorf("%w; if it names the columns beside unnamed row names, pass --header%s yes", l.ragged(top), opt.Suffix)
 	}
 	second, err := l.framed(below[0])
 	if err != nil {
@@ -116,8 +124,12 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 			overNumbers = append(overNumbers, j)
 		}
 	}
-	// Years or wavelengths stand out above a row of measurements.
-	likeScale := rest.rises && 2*summariseRow(second).fractions > len(second)
+	// Years, wavelengths, codes or times stand out above a row of measurements.
+	measured := summariseRow(second).fractional()
+	standsOut := func(from int) bool {
+		cells := first[from:]
+		return len(cells) >= minCounting && measured && (summariseRow(cells).distinct || evenlySpaced(cells) && !evenlySpaced(second[from:]))
+	}
 	doubt := func(format string, args ...any) (bool, error) {
 		return false, l.ambiguous(top, "header", opt, format, args...)
 	}
@@ -128,7 +140,7 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 		opt.LabelColumn != "" && slices.ContainsFunc(first, func(c cell) bool { return c.text == opt.LabelColumn && c.kind() == textCell }):
 		return true, nil
 	case corner.text == "" && l.width() > 1:
-		if opt.RowNames == Yes || rest.texts > 0 || column.mostlyText() ||
+		if opt.RowNames == Yes || rest.texts > 0 || column.mostlyText() || standsOut(1) ||
 			rest.isIndex() && (rest.start == 0 || rest.length > 2) || column.isIndex() && (column.start == 0 && column.length > 1 || column.length > 2) {
 			return true, nil
 		}
@@ -136,12 +148,13 @@ func (l *layout) guessHeader(first []cell, opt Options) (bool, error) {
 	case len(overNumbers) > 0:
 		return doubt("row 1, column %d is %.40q, but the row also holds numbers", overNumbers[0]+1, first[overNumbers[0]].text)
 	case corner.kind() == textCell:
-		if l.oddCorner(corner.text) || likeScale && rest.length > 2 || rest.counts && (rest.length >= minCounting || rest.length > 1 && (rest.start == 0 || rest.start >= 1000)) {
+		if l.oddCorner(corner.text) || standsOut(1) || measured && rest.rises && rest.length > 2 ||
+			rest.counts && (rest.length >= minCounting || rest.length > 1 && (rest.start == 0 || rest.start >= 1000)) {
 			return doubt("%.40q may be a header of numbers", l.raw(top))
 		}
 	case row.counts && row.length >= minCounting, rest.isIndex() && rest.length >= minCounting && column.isIndex():
 		return doubt("%.40q counts upwards, like the header that pandas writes", l.raw(top))
-	case likeScale && row.rises && row.length >= minCounting:
+	case standsOut(0):
 		return doubt("%.40q may be a header of numbers", l.raw(top))
 	case row.counts && row.start == 0 && row.length > 1:
 		l.notes = append(l.notes, fmt.Sprintf("first row %.20q read as data (--header%s yes if it is not)", l.raw(top), opt.Suffix))
@@ -193,6 +206,9 @@ func (l *layout) findRowNames(opt Options) error {
 		return doubt(r, "row %d, column 1 is %.40q, which is not a number, but the column also holds numbers", column.firstText+1, l.cellAt(r, l.left).text)
 	case column.counts && column.length >= minCounting:
 		return doubt(top, "the first column counts upwards from %.0f, like an index", column.start)
+	case column.distinct && column.padded,
+		(column.rises || column.gapless) && column.length >= minCounting && 2*l.summariseRecord(top).fractions >= l.width():
+		return doubt(top, "the first column holds distinct whole numbers such as %.40q, like an index", l.cellAt(top, l.left).text)
 	case column.numbers > 0 && indexName().MatchString(corner):
 		return doubt(top, "the first column holds numbers such as %.40q, but is called %.40q", l.cellAt(top, l.left).text, corner)
 	}

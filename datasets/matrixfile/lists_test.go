@@ -77,6 +77,7 @@ func TestLabels(t *testing.T) {
 		{threeNamed, "index,name,label,confidence\n0,p,cat,1\n1,q,?,0\n2,r,dog,0.5\n", "cat||dog"},
 		{threeNamed, "name,label,class\np,a,b\nq,a,b\nr,a,b\n", "!3 columns"},
 		{Axis{2, []string{"\u00e9", "o"}}, "o,\u00e1\ne\u0301,a\u0301\n", "\u00e1|\u00e1"},
+		{threeNamed, "cat,r\ncat,p\ndog,q\n", "cat|dog|cat"},
 		{threeNamed, "r dog\np cat\nq ?\n", "cat||dog"},
 		{threeUnnamed, "cat\ndog\ncat\ndog\n", "!4 entries…needs 3"},
 		{threeUnnamed, "a\nb\nc\nd\n", "!4 entries"},
@@ -101,4 +102,9 @@ func TestPairs(t *testing.T) {
 		got, err := ReadPairs("-", threeNamed, threeUnnamed, fromText(text))
 		checkOutcome(t, strconv.Quote(text), fmt.Sprint(got), err, want)
 	}
+}
+
+func TestAPairIsNotTakenForAComment(t *testing.T) {
+	_, err := ReadPairs("-", Axis{2, []string{"p", "# of visits"}}, threeNamed, fromText("p,q\n# of visits,r\n"))
+	checkOutcome(t, "pairs", "", err, "!line 2…comment")
 }

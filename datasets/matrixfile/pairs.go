@@ -38,6 +38,11 @@ func ReadPairs(spec string, x, y Axis, opt Options) (_ [][2]int, err error) {
 
 func (s *sheet) pairs(rows [][]cell, x, y Axis) (pairs [][2]int, err error) {
 	findX, findY := x.finder(), y.finder()
+	for _, r := range s.comments {
+		if _, err := findX(s.cellAt(r, 0).text); err == nil {
+			return nil, s.doubtfulComment(r)
+		}
+	}
 	for n, row := range rows {
 		if len(row) != 2 {
 			return nil, fmt.Errorf("line %d (%.40q) has %d columns, but must hold two names", s.line(s.records[n]), s.raw(s.records[n]), len(row))

@@ -40,7 +40,7 @@ func (s *sheet) table(ctx context.Context, opt Options) (*Table, error) {
 		i := failedRows[task] - 1
 		return nil, l.explain(t, i, *l.readRow(t, i), opt)
 	}
-	t.dropTotals()
+	t.dropTotals(opt.Transpose)
 	return t, ctx.Err()
 }
 
@@ -122,6 +122,8 @@ func (l *layout) explain(t *Table, i int, fault rowFault, opt Options) error {
 		hint = fmt.Sprintf(" with %q as the decimal mark; use one mark throughout, or pass --decimal", l.mark)
 	case l.width() == 1 && strings.ContainsAny(fault.text, delimiters+":"):
 		hint = "; if the line holds several cells, pass --delimiter"
+	case i == 0 && l.header != nil && l.summariseRecord(r).numbers == 0:
+		hint = "; if the line belongs to the header, join the two into one"
 	case opt.beside:
 	case column == l.left && l.width() > 1:
 		hint = fmt.Sprintf("; if the column names the rows, pass --row-names%s yes", opt.Suffix)

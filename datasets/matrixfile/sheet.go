@@ -10,9 +10,10 @@ import (
 type sheet struct {
 	text      string
 	records   []record // Without blank lines and comments.
-	comment   string   // The last comment above the first record.
-	delimiter byte     // 0 until known. A space stands for any run of blanks.
-	mark      byte     // The decimal mark; 0 until known.
+	comments  []record
+	comment   string // The last comment above the first record.
+	delimiter byte   // 0 until known. A space stands for any run of blanks.
+	mark      byte   // The decimal mark; 0 until known.
 }
 
 // record is a line of the text, or several if a quoted cell spans them.
@@ -34,10 +35,13 @@ func newSheet(text string) (*sheet, error) {
 			if len(s.records) == 0 {
 				s.comment = strings.TrimLeft(line, "# ")
 			}
+			if len(s.comments) < maxColumns {
+				s.comments = append(s.comments, s.between(start, end))
+			}
 			continue
 		}
 		if end = recordEnd(text, start, end); !isBlank(text[start:end]) {
-			s.records = append(s.records, record{int32(start), int32(start + len(strings.TrimRight(text[start:end], "\r")))})
+			s.records = append(s.records, s.between(start, end))
 		}
 		if len(s.records) > maxLines {
 			return nil, fmt.Errorf("the file is beyond the limit of %d lines", maxLines)
@@ -47,6 +51,14 @@ func newSheet(text string) (*sheet, error) {
 		return nil, errEmpty
 	}
 	return s, nil
+}
+
+func (s *sheet) between(start, end int) record {
+	return record{int32(start), int32(start + len(strings.TrimRight(s.text[start:end], "\r")))}
+}
+
+func (s *sheet) gapBetween(above, below record) bool {
+	return strings.Count(s.text[above.end:below.start], "\n") > 1
 }
 
 // isBlank accepts empty cells only, except a lone "", which is how pandas writes

@@ -14,9 +14,12 @@ import (
 // shownAsDate matches how a cell with a date or time format is displayed.
 var shownAsDate = pattern(`(?i)\d[-/:年]\d|\d\.\d\d?\.\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
 
+// bareFormula matches a formula with no result, as libraries such as openpyxl save it.
+var bareFormula = pattern(`<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>`)
+
 // verifyWorkbook checks checksums and XML syntax, because excelize takes a fault
-// in a sheet for the end of its rows.
-func verifyWorkbook(archive *zip.Reader) error {
+// in a sheet for the end of its rows. It returns each sheet's first bare formula.
+func verifyWorkbook(archive *zip.Reader) (uncalculated []string, _ error) {
 	for _, entry := range archive.File {
 		if !strings.HasPrefix(entry.Name, "xl/") || !strings.HasSuffix(entry.Name, ".xml") {
 			continue
@@ -26,14 +29,20 @@ func verifyWorkbook(archive *zip.Reader) error {
 			err = xml.Unmarshal(data, new(struct{}))
 		}
 		if err != nil {
-			return fmt.Errorf("%.60q: %w", entry.Name, err)
+			return nil, fmt.Errorf("%.60q: %w", entry.Name, err)
+		}
+		if !bytes.Contains(data, []byte("<f>")) {
+			continue
+		}
+		if match := bareFormula().FindSubmatch(data); match != nil {
+			uncalculated = append(uncalculated, string(match[1]))
 		}
 	}
-	return nil
+	return uncalculated, nil
 }
 
 // readWorkbook reads the named sheet, or the only visible one with any cells.
-func readWorkbook(data []byte, name string) (_ *sheet, err error) {
+func readWorkbook(data []byte, name string, uncalculated []string) (_ *sheet, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // excelize panics on some malformed XML.
 			err = fmt.Errorf("%w: %v", errTruncated, cause)
@@ -51,6 +60,12 @@ func readWorkbook(data []byte, name string) (_ *sheet, err error) {
 	i, err := choose("sheet", name, names)
 	if err != nil {
 		return nil, err
+	}
+	for _, place := range uncalculated {
+		formula, _ := book.GetCellFormula(names[i], place)
+		if value, _ := book.GetCellValue(names[i], place); formula != "" && value == "" {
+			return nil, fmt.Errorf("cell %s has a formula that was never calculated; open the workbook in a spreadsheet and save it", place)
+		}
 	}
 	text, err := sheetText(book, names[i], len(data))
 	if err != nil {

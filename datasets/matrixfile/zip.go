@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -33,11 +34,14 @@ func openZip(data []byte, part string) (source, error) {
 	}
 	switch {
 	case workbook:
-		if err := verifyWorkbook(archive); err != nil {
+		uncalculated, err := verifyWorkbook(archive)
+		if err != nil {
 			return source{}, fmt.Errorf("%w: %v", errTruncated, err)
 		}
-		s, err := readWorkbook(data, part)
+		s, err := readWorkbook(data, part, uncalculated)
 		return source{sheet: s}, err
+	case part == "" && slices.Contains(names, "format") && slices.Contains(names, "shape") && slices.Contains(names, "data"):
+		return source{}, errors.New("it holds the pieces of a SciPy sparse matrix; save that with scipy.io.mmwrite or savemat")
 	case len(arrays) == 0:
 		return source{}, errors.New("a zip archive, but neither XLSX nor NPZ; unpack it, or save the table as CSV")
 	}
