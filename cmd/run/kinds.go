@@ -15,6 +15,7 @@ import (
 	"coot/experiments/coclustering"
 	"coot/experiments/config"
 	"coot/experiments/digits"
+	"coot/experiments/hda"
 	"coot/experiments/robustness"
 	"coot/experiments/search"
 	"coot/experiments/theory"
@@ -24,6 +25,7 @@ var kinds = []*experiments.Kind{
 	bench.Kind,
 	coclustering.Blocks, coclustering.Tables,
 	digits.Kind,
+	hda.Kind,
 	robustness.Outliers, robustness.Probes, robustness.SingleCell,
 	search.Kind, search.StabilityKind,
 	theory.Kind,

@@ -1,5 +1,0 @@
-package main
-
-import "coot/experiments/hda"
-
-func init() { kinds = append(kinds, hda.Kind) }
