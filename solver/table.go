@@ -106,13 +106,18 @@ func (t *table) centre(ctx context.Context, out, in block, scale float64) (varia
 	// Differences from one entry are exact where the entries share an offset.
 	origin := in.Row(floats.MaxIdx(rows.weights))[floats.MaxIdx(cols.weights)]
 	origins := slices.Repeat([]float64{origin}, in.Cols)
+	kernel.Split(ctx, in.Rows, in.Cols, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			kernel.SubMin(out.Row(i), in.Row(i), origins)
+			rows.means[i] = kernel.Dot(out.Row(i), cols.weights)
+		}
+	})
 	clear(cols.means)
+	var batch kernel.Batch
 	for i, weight := range rows.weights {
-		row := out.Row(i)
-		kernel.SubMin(row, in.Row(i), origins)
-		rows.means[i] = kernel.Dot(row, cols.weights)
-		kernel.Axpy(cols.means, weight, row)
+		batch.Axpy(cols.means, weight, out.Row(i))
 	}
+	batch.Flush()
 	mean := kernel.Dot(rows.means, rows.weights)
 	floats.AddConst(-mean, cols.means)
 	squares := make([]float64, in.Rows)
