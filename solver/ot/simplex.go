@@ -64,7 +64,9 @@ func (x *simplex) pivotOnShortlist(ctx context.Context) error {
 	x.tol = x.tree.tolerance()
 	for {
 		all := x.activate()
-		pivoted, err := x.pivotOnActive(ctx)
+		// A crowd of active pairs thins out fast, and complete lists are cheap to sift again.
+		oneLap := !all && x.list.complete() && len(x.active) > 2*len(x.tree.nodes)
+		pivoted, err := x.pivotOnActive(ctx, oneLap)
 		if !pivoted || err != nil {
 			return err
 		}
@@ -150,14 +152,16 @@ func (x *simplex) activeLimit() float64 {
 }
 
 // pivotOnActive goes round the active pairs, entering the best of each block,
-// until a whole lap finds none.
-func (x *simplex) pivotOnActive(ctx context.Context) (pivoted bool, err error) {
+// until a whole lap finds none, or for only one lap.
+func (x *simplex) pivotOnActive(ctx context.Context, oneLap bool) (pivoted bool, err error) {
 	t, active := &x.tree, x.active
 	block := 8 + int(3*math.Sqrt(float64(t.m)))
 	for at, quiet, pivots := 0, 0, 0; quiet < len(active); {
 		part := active[at:min(at+block, len(active))]
 		if at += len(part); at == len(active) {
-			at = 0
+			if at = 0; oneLap && pivoted {
+				break
+			}
 		}
 		best := x.mostNegative(part)
 		if best == nil {
