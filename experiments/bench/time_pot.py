@@ -60,8 +60,9 @@ def kl_of_products(p, q, r, s):
 
 def unbalanced():
     rho, eps = job["Rho"], max(job["Eps"])
-    P, Q, log = ot.gromov.unbalanced_co_optimal_transport(
-        X, Y, a, v, b, w, reg_marginals=rho, epsilon=eps, unbalanced_solver="sinkhorn",
+    # Here POT solves for the columns first; on the transposes it takes our steps.
+    Q, P, log = ot.gromov.unbalanced_co_optimal_transport(
+        X.T, Y.T, v, a, w, b, reg_marginals=rho, epsilon=eps, unbalanced_solver="sinkhorn",
         max_iter=job["Rounds"], tol=0, max_iter_ot=UNCAPPED, tol_ot=job["InnerTol"], log=True)
 
     def describe():
