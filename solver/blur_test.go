@@ -1,6 +1,7 @@
 package solver_test
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -50,5 +51,28 @@ func TestCensusUnderKLFarFromZero(t *testing.T) {
 		if census, err := solver.TakeCensus(t.Context(), p, solver.Result{}); err != nil || !census.Proven {
 			t.Fatal(census, err)
 		}
+	}
+}
+
+func TestUnbalancedBesideAHugeColumn(t *testing.T) {
+	for seed := range uint64(10) {
+		p, rows, _ := timestamped(seed, 8, 5)
+		p.RhoX, p.RhoY, p.EpsSamples = float64(seed%2), 1, 0.01
+		res := solveFree(t, p, solver.Options{Effort: 0.01})
+		if want := unbalancedByDefinition(p, res.Samples, res.Features); !agrees(res.Value, want, 1e-7) || !slices.Equal(res.Samples.Best(), rows) {
+			t.Errorf("seed %d: value %v, definition %v; starts %v", seed, res.Value, want, res.Starts)
+		}
+		trace := solveFree(t, p, bcd).Trace
+		for round := 1; round < len(trace); round++ {
+			if trace[round] > trace[round-1]+1e-7 {
+				t.Errorf("seed %d: the value rose: %v", seed, trace)
+			}
+		}
+	}
+	// Too large to sum entry by entry, and X must keep its huge column.
+	p, _, _ := timestamped(1, 100, 60)
+	p.RhoY = 1
+	if _, err := solver.Solve(t.Context(), p, solver.Options{Search: solver.BCD, MaxRounds: 2}); !errors.Is(err, solver.ErrInput) {
+		t.Errorf("got %v, want a refusal", err)
 	}
 }

@@ -61,8 +61,20 @@ func newUnbalanced(ctx context.Context, p Problem) (*unbalanced, error) {
 			return nil, err
 		}
 	}
-	u.cost = newWholeCost(ctx, u.problem)
+	if u.cost = newWholeCost(ctx, u.problem); u.wantsEntrywise() {
+		u.problem.Loss = entrywise
+		u.cost = newWholeCost(ctx, u.problem)
+	}
 	return u, nil
+}
+
+// wantsEntrywise reports whether both matrices have entries so far out that the
+// factorised cost between them would be rounding error, and the alternative is affordable.
+func (u *unbalanced) wantsEntrywise() bool {
+	const widest, mostTerms = 1e7, 3e7
+	p := u.problem
+	terms := float64(len(p.RowWeightsX)*len(p.RowWeightsY)) * float64(len(p.ColWeightsX)*len(p.ColWeightsY))
+	return p.Loss == Squared && terms <= mostTerms && u.cost.x.largest()*u.cost.y.largest() > widest*u.scale
 }
 
 // along returns the problem with axis as its samples.
@@ -121,20 +133,27 @@ func (u *unbalanced) step(ctx context.Context, axis Axis, soft softness, tol flo
 }
 
 func (u *unbalanced) stepWith(ctx context.Context, axis Axis, costs ot.Unbalanced, soft softness, tol float64) error {
-	prior := u.along(axis).PriorSamples
-	costs.Cost.Offset = addPrior(costs.Cost.Offset, prior)
+	p := u.along(axis)
+	costs.Cost.Offset = addPrior(costs.Cost.Offset, p.PriorSamples)
 	costs.Eps, costs.RhoRows, costs.RhoCols = soft.eps, soft.rhoX, soft.rhoY
 	u.solvers[axis].Tol = tol
 	res, err := u.solvers[axis].SolveUnbalanced(ctx, costs)
 	if err != nil {
 		return fmt.Errorf("matching the %v: %w", axis, err)
 	}
-	s := &u.state
-	s.steps[axis], s.transport = res, res.Cost
-	if prior != nil {
-		s.transport -= res.Plan.Inner(prior)
+	var prior float64
+	if p.PriorSamples != nil {
+		prior = res.Plan.Inner(p.PriorSamples)
 	}
+	s := &u.state
+	s.steps[axis], s.transport = res, res.Cost-prior
 	s.penalties[axis], s.value = res.Value-s.transport, res.Value+s.penalties[axis.Other()]
+	if math.Abs(s.transport) > 1e6*u.scale {
+		// The difference would be rounding error, and would outlast the cost that caused it.
+		rows, cols := res.Plan.Marginals()
+		s.penalties[axis] = prior + soft.eps*res.Plan.KL(p.RowWeightsX, p.RowWeightsY) +
+			marginalPenalty(soft.rhoX, rows, p.RowWeightsX) + marginalPenalty(soft.rhoY, cols, p.RowWeightsY)
+	}
 	return nil
 }
 

@@ -76,6 +76,29 @@ func (f *factors) ownTerms(axis Axis, across []float64) []float64 {
 	return terms
 }
 
+func (f *factors) largest() float64 {
+	cross := kernel.Wrap(f.cross[Samples])
+	return max(mat.Max(cross), -mat.Min(cross))
+}
+
+// size is the root mean square of h or k under the given weights.
+func (f *factors) size(rowWeights, colWeights []float64) float64 {
+	var sum float64
+	for i := range f.cross[Samples].Rows {
+		for k, x := range f.cross[Samples].Row(i) {
+			sum += rowWeights[i] * colWeights[k] * x * x
+		}
+	}
+	return math.Sqrt(sum)
+}
+
+// cancelled is the size of the terms that cancel in the transport cost of two plans of mass one.
+func (c *wholeCost) cancelled(samples, features ot.Plan) float64 {
+	rowsX, rowsY := samples.Marginals()
+	colsX, colsY := features.Marginals()
+	return c.x.size(rowsX, colsX) * c.y.size(rowsY, colsY)
+}
+
 func (f *factors) carry(ctx context.Context, axis Axis, plan ot.Plan) mat.Matrix {
 	rank, _ := plan.Dims()
 	f.carried[axis].Reshape(rank, f.cross[axis].Rows)

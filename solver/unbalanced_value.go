@@ -81,8 +81,12 @@ func (u *unbalanced) result(ctx context.Context, s unitPlans) (Result, error) {
 	res := Result{Status: s.status, Rounds: len(s.trace), Eps: p.EpsSamples, MarginalError: max(samples.Residual, features.Residual)}
 	t := unbalancedTerms(p, samples.Plan, features.Plan)
 	// The running transport cost is a difference of larger terms.
-	if t.Transport = u.cost.level + s.transport; t.Transport < 1e-4*(u.scale+u.cost.level+math.Abs(t.Prior)) {
+	cancelled := u.cost.cancelled(samples.Plan, features.Plan)
+	if t.Transport = u.cost.level + s.transport; t.Transport < 1e-4*(u.scale+u.cost.level+math.Abs(t.Prior)+100*cancelled) {
 		t.Transport = transportCost(ctx, p, samples.Plan, features.Plan)
+	}
+	if cancelled > 1e11*max(u.scale, p.EpsSamples, t.Transport) {
+		return Result{}, fmt.Errorf("%w: some matched entries are so much larger than the rest that rounding would decide the matching; normalise the columns or leave those entries out", ErrInput)
 	}
 	// A huge ρ magnifies the marginals' last digits, but not the steps' dual values.
 	if noise := res.MarginalError + 1e-15; max(p.RhoX, p.RhoY)*noise*noise > 1e-12*(math.Abs(s.value)+p.EpsSamples) {
