@@ -28,7 +28,7 @@ type Spec[S, M any] struct {
 
 	Defaults S
 	Methods  map[string]M // Each with its default settings.
-	Keys     []string     // Settings of S that are always columns of the records.
+	Keys     []string     // Settings of S that name the problem. They are always columns of the records.
 
 	Metrics   []record.Metric
 	Artifacts []string // The names that Run may return.

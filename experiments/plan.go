@@ -196,7 +196,7 @@ func (p *Plan) expand() error {
 func (p *Plan) header() *record.Experiment {
 	e := &record.Experiment{Name: p.Name, Methods: p.config.Labels(), Metrics: p.kind.Metrics, Presentation: p.config.Presentation}
 	for _, column := range p.columns {
-		e.Keys = append(e.Keys, record.Key{Name: column, Swept: p.config.Swept(column)})
+		e.Keys = append(e.Keys, record.Key{Name: column, Swept: p.config.Swept(column), Problem: slices.Contains(p.kind.Columns, column)})
 	}
 	return e
 }

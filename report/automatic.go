@@ -52,12 +52,13 @@ func tablesOf(all summary.Set) []record.Table {
 		return tables
 	}
 	tables = append(tables, overview(all, record.View{Title: "Sweep of " + strings.Join(keys, ", ")}))
+	keys = sweptKeys(e, func(key record.Key) bool { return key.Problem || !slices.Contains(keys, key.Name) })
 	// A setting that every method shares is more likely part of the problem than a choice.
 	if own := slices.DeleteFunc(slices.Clone(keys), all.Shared); len(own) > 0 {
 		keys = own
 	}
 	chosen := slices.ContainsFunc(tables, func(t record.Table) bool { return len(t.Best) > 0 })
-	if headlines := e.Headlines(); !chosen && headlines != nil && headlines[0].Better != "" {
+	if headlines := e.Headlines(); keys != nil && !chosen && headlines != nil && headlines[0].Better != "" {
 		best := record.Table{View: record.View{Title: "Best " + strings.Join(keys, ", ") + ", on held-out draws"}, Best: keys}
 		best.Rows = append(all.Unnamed(append(keys, record.MethodColumn)...), record.MethodColumn)
 		tables = append(tables, best)

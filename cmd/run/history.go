@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"coot/experiments/config"
 	"coot/internal/atomicfile"
 	"coot/internal/record"
 	"coot/report/history"
@@ -61,21 +62,17 @@ them, and its uncommitted results. Cases are pooled; swept keys are kept apart.`
 }
 
 func parseWhere(terms []string) (record.Where, error) {
+	filter, err := config.ParseFilter(terms)
 	where := record.Where{}
-	for _, term := range terms {
-		column, values, ok := strings.Cut(term, "=")
-		if !ok {
-			return nil, fmt.Errorf("--only wants COLUMN=VALUE, got %q", term)
-		}
-		for value := range strings.SplitSeq(values, ",") {
-			value = strings.TrimSpace(value)
+	for column, values := range filter {
+		for _, value := range values {
 			if number, ok := record.Number(value); ok {
 				value = record.FormatValue(number)
 			}
 			where[column] = append(where[column], value)
 		}
 	}
-	return where, nil
+	return where, err
 }
 
 func saveHistory(cmd *cobra.Command, h history.History, stem string) error {

@@ -35,6 +35,12 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	root := newRootCommand(stdout, stderr)
+	root.SetArgs(args)
+	return root.ExecuteContext(ctx)
+}
+
+func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "coot",
 		Short:         "CO-Optimal Transport: match the rows and the columns of two matrices at once",
@@ -50,8 +56,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		newReproduceCommand(), newRunCommand(), newMergeCommand(), newKindsCommand(), newDataCommand(),
 		newReportCommand(), newCompareCommand(), newHistoryCommand(), newVersionCommand(),
 	)
-	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	return root.ExecuteContext(ctx)
+	root.InitDefaultCompletionCmd()
+	completion, _, err := root.Find([]string{"completion"})
+	cobra.CheckErr(err)
+	completion.Example = "  source <(coot completion bash)\n  coot completion fish | source"
+	return root
 }

@@ -21,16 +21,16 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, dir := range dirs {
-		t.Run(dir.Name(), func(t *testing.T) { runScripts(t, dir.Name(), scriptCommands) })
+		t.Run(dir.Name(), func(t *testing.T) { runScripts(t, dir.Name()) })
 	}
 }
 
 // runScripts drives the real command through the scripts in testdata/dir, with
 // an empty mirror and cache so that nothing is downloaded or reused.
-func runScripts(t *testing.T, dir string, commands map[string]func(*testscript.TestScript, bool, []string)) {
+func runScripts(t *testing.T, dir string) {
 	testscript.Run(t, testscript.Params{
 		Dir:  filepath.Join("testdata", dir),
-		Cmds: commands,
+		Cmds: scriptCommands,
 		Condition: func(name string) (bool, error) {
 			if name != "avx512" {
 				return false, fmt.Errorf("unknown condition %q", name)

@@ -6,7 +6,6 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -95,47 +94,4 @@ func TestInterruptKeepsTheBestSoFar(t *testing.T) {
 		t.Errorf("converged %v, optimal %v", s.Converged, s.Optimal)
 	}
 	d.near("value", s.Value, testprob.FourIndex(x, y, s.samples, s.features, testprob.Squared), 1e-10)
-}
-
-// TestTutorial runs each "$ coot" line of the tutorial. The lines shown under it
-// must appear in its output in order, with "…" standing for any text.
-func TestTutorial(t *testing.T) {
-	d := newDesk(t)
-	page, err := os.ReadFile("../../docs/tutorial.md")
-	if err != nil || os.CopyFS(d.dir, os.DirFS("../../examples")) != nil {
-		t.Fatal("cannot load the tutorial", err)
-	}
-	steps := regexp.MustCompile("(?m)^\\$ coot (.*)\n([^$`]*)").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r", ""), -1)
-	if len(steps) == 0 {
-		t.Fatal("the tutorial has no commands")
-	}
-	for _, step := range steps {
-		out, err := d.command(step[1]).CombinedOutput()
-		if (err != nil) != strings.Contains(step[2], "coot: ") {
-			t.Fatalf("coot %s: %v\n%s", step[1], err, out)
-		}
-		shown := regexp.QuoteMeta(strings.TrimSpace(step[2]))
-		if !regexp.MustCompile("(?s)" + strings.NewReplacer("…", ".*", "\n", ".*").Replace(shown)).Match(out) {
-			t.Errorf("coot %s printed:\n%s\nbut the tutorial shows:\n%s", step[1], out, step[2])
-		}
-	}
-}
-
-func TestEveryFlagIsDocumented(t *testing.T) {
-	d := newDesk(t)
-	var manual []byte
-	for _, name := range []string{"cli.md", "files.md"} {
-		page, err := os.ReadFile("../../docs/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		manual = append(manual, page...)
-	}
-	for _, verb := range []string{"solve", "transfer", "cocluster"} {
-		for _, flag := range regexp.MustCompile(`(?m)^ {6}(--[a-z-]+)`).FindAllStringSubmatch(d.run(verb+" --help"), -1) {
-			if name := strings.TrimSuffix(flag[1], "-y"); !bytes.Contains(manual, []byte("`"+name)) {
-				t.Errorf("%s %s is not in the manual", verb, flag[1])
-			}
-		}
-	}
 }

@@ -227,6 +227,8 @@ func TestOversizedFilesAreRefusedInLittleMemory(t *testing.T) {
 		{name: "sparse MAT", want: "!limit", data: w.file(w.variable("x", 5, []int32{1 << 28, 1},
 			w.element(5, []int32{0}), w.element(5, []int32{0, 1}), w.element(9, []float64{1})))},
 		{name: "Matrix Market", data: banner + "coordinate real general\n16000 16000 1\n1 1 1\n", want: "!limit"},
+		{name: "tall Matrix Market", data: banner + "coordinate real general\n30000000 1 1\n1 1 1\n", want: "!limit"},
+		{name: "tall PrefLib", data: "# DATA TYPE: soc\n10000000: 1,2\n", want: "!limit"},
 		{name: "PrefLib", data: "# DATA TYPE: soc\n100000000: 1,2\n", want: "!limit"},
 		{name: "wide top, long tail", data: strings.Repeat(strings.Repeat("1,", 5000)+"1\n", 5) + strings.Repeat("1\n", 50000), want: "!line 6"},
 		{name: "gzip bomb", data: strings.Repeat(gzipped(zeros[:1<<20]), 4000), want: "!limit"},

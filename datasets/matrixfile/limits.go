@@ -22,8 +22,10 @@ const (
 	maxRatio  = 250
 
 	// A sparse or run-length file may stand for freeCells cells, or for
-	// cellsPerEntry times the entries it lists.
+	// cellsPerEntry times the entries it lists. A row or column costs a solver
+	// far more than a cell, so beyond freeSide they must not outnumber the entries.
 	freeCells     = 1 << 25
+	freeSide      = 1 << 20
 	cellsPerEntry = 1000
 )
 
@@ -55,6 +57,9 @@ func checkSparse(rows, cols, entries int) error {
 	if err == nil && cells > freeCells && cells/cellsPerEntry > entries {
 		return fmt.Errorf("a shape of %d×%d with only %d entries is beyond the limit: above %d cells, one in %d must be listed",
 			rows, cols, entries, freeCells, cellsPerEntry)
+	}
+	if err == nil && max(rows, cols) > max(freeSide, entries) {
+		return fmt.Errorf("a shape of %d×%d with only %d entries is beyond the limit: a side above %d needs as many entries", rows, cols, entries, freeSide)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package matrixfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -77,7 +78,7 @@ func open(spec string, opt Options) (source, error) {
 		return unnamed(ReadNPY(data))
 	case isIDX(data):
 		return unnamed(ReadIDX(data))
-	case extension == ".mat" && !utf8.Valid(data):
+	case extension == ".mat" && (!utf8.Valid(data) || bytes.HasPrefix(data, []byte("MATLAB"))):
 		return source{}, errNotMAT
 	case extension == ".npy" || extension == ".npz" || extension == ".xlsx":
 		return source{}, fmt.Errorf("not a %s file: it is corrupt, encrypted or misnamed", extension)

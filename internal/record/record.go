@@ -76,9 +76,10 @@ func (m Metric) Title() string {
 
 // Key is a setting that tells cells apart.
 type Key struct {
-	Name   string   `toml:"name"`
-	Swept  bool     `toml:"swept,omitempty"` // From a sweep rather than from the cases.
-	Values []string `toml:"values"`          // In the order shown; Write fills it from the records.
+	Name    string   `toml:"name"`
+	Swept   bool     `toml:"swept,omitempty"`   // From a sweep rather than from the cases.
+	Problem bool     `toml:"problem,omitempty"` // It says what is solved, not how, so no value is the best.
+	Values  []string `toml:"values"`            // In the order shown; Write fills it from the records.
 }
 
 // Record is the outcome of one cell.

@@ -41,7 +41,7 @@ func (h HeatMap) texted() bool { return h.Texts != nil && h.Cols <= 12 && h.Rows
 // area is the size of the matrix itself.
 func (h HeatMap) area() vg.Point {
 	if h.texted() {
-		return vg.Point{X: max(130, max(textedCellX, widest(h.Texts)+6)*vg.Length(h.Cols)), Y: max(110, 20*vg.Length(h.Rows))}
+		return vg.Point{X: max(130, max(textedCellX, widest(h.Texts)+6)*vg.Length(h.Cols)), Y: max(110, 20*vg.Length(h.Rows), widest([]string{h.ValueLabel}))}
 	}
 	side := func(names []string) vg.Length { return min(max(170, 11*vg.Length(len(names))), 440) }
 	return vg.Point{X: side(h.ColNames), Y: side(h.RowNames)}

@@ -105,7 +105,7 @@ func (b *builder) place(set summary.Set, within []string, others ...string) ([]s
 	within = slices.Clone(within)
 	var apart []string
 	for _, key := range set.Unnamed(slices.Concat(within, others, b.spec.Over)...) {
-		if !set.Shared(key) && slices.Contains(within, record.MethodColumn) && b.spec.Type != record.HeatMapFigure {
+		if !b.set.Shared(key) && slices.Contains(within, record.MethodColumn) && b.spec.Type != record.HeatMapFigure {
 			within = append(within, key)
 		} else {
 			apart = append(apart, key)
