@@ -29,19 +29,20 @@ func (m egw) Validate() error { return prep.CheckNames(m.Normalize) }
 func (egw) seconds() float64  { return 0.1 }
 
 func (m egw) predict(ctx context.Context, t task) (prediction, error) {
-	return m.solve(ctx, t, func(*mat.Dense) extraTerm { return nil })
+	return m.solve(ctx, t, func(*gw.Problem) {})
 }
 
 type extraTerm = func(plan ot.Plan, gradient *mat.Dense) float64
 
-func (m egw) solve(ctx context.Context, t task, extra func(kernelY *mat.Dense) extraTerm) (prediction, error) {
+// solve lets extend add to the problem before it is solved.
+func (m egw) solve(ctx context.Context, t task, extend func(*gw.Problem)) (prediction, error) {
 	t, err := t.normalized(m.Normalize)
 	if err != nil {
 		return prediction{}, err
 	}
-	kernelY := linearKernel(ctx, t.y)
-	p := gw.Problem{X: linearKernel(ctx, t.x), Y: kernelY, Eps: m.Eps, Extra: extra(kernelY),
+	p := gw.Problem{X: linearKernel(ctx, t.x), Y: linearKernel(ctx, t.y), Eps: m.Eps,
 		Prior: transfer.Mismatch(t.labelsX, t.labelsY, m.Penalty*m.Eps)}
+	extend(&p)
 	opt := gw.Options{Starts: 1, MaxRounds: m.MaxRounds, Tol: 1e-4, InnerTol: 1e-5, Seed: t.seed}
 	if len(t.labelled()) == 0 {
 		// Between centred kernels the product plan is stationary.
@@ -67,7 +68,7 @@ func (m egw) solve(ctx context.Context, t task, extra func(kernelY *mat.Dense) e
 type sgw struct {
 	Normalize  string  `toml:"normalize" help:"steps applied to each table, such as sqrt,zscore"`
 	Eps        float64 `toml:"eps" above:"0" help:"entropic weight"`
-	Penalty    float64 `toml:"penalty" min:"0" help:"as for egw; its authors have none"`
+	Penalty    float64 `toml:"penalty" min:"0" help:"as for egw; its authors use none"`
 	Lambda     float64 `toml:"lambda" min:"0" help:"weight on the distance from each transported class to its labelled target rows"`
 	Gamma      float64 `toml:"gamma" min:"0" help:"weight on the entropy of the classes that reach each target row"`
 	Classifier string  `toml:"classifier" oneof:"vote,svm" help:"as for egw"`
@@ -78,13 +79,40 @@ func (m sgw) Validate() error { return prep.CheckNames(m.Normalize) }
 func (sgw) seconds() float64  { return 0.1 }
 
 func (m sgw) predict(ctx context.Context, t task) (prediction, error) {
-	return egw{m.Normalize, m.Eps, m.Penalty, m.Classifier, m.MaxRounds}.solve(ctx, t,
-		func(kernelY *mat.Dense) extraTerm { return m.terms(ctx, t, kernelY) })
+	return egw{m.Normalize, m.Eps, m.Penalty, m.Classifier, m.MaxRounds}.solve(ctx, t, func(p *gw.Problem) {
+		p.Extra = m.terms(ctx, t, p.Y)
+		if len(t.labelled()) > 0 {
+			// The λ term is convex, and full steps on it swing from side to side.
+			const curvature = 3 // Of that term, over λ times the kernel's mean diagonal.
+			damp(p, curvature*m.Lambda*mat.Trace(p.Y)/float64(len(t.labelsY)))
+		}
+	})
+}
+
+// damp shortens the steps of p's descent and keeps its objective. It adds weight to
+// ε and takes as much entropy away in Extra, which ties each plan to the last.
+func damp(p *gw.Problem, weight float64) {
+	inner := p.Extra
+	p.Eps += weight
+	p.Extra = func(plan ot.Plan, gradient *mat.Dense) float64 {
+		value := inner(plan, gradient)
+		n, m := plan.Dims()
+		masses := plan.Dense()
+		for i := range n {
+			slopes := gradient.RawRowView(i)
+			for j, mass := range masses.RawRowView(i) {
+				log := math.Log(mass*float64(n*m) + 1e-100)
+				value -= weight * mass * log
+				slopes[j] -= weight * log
+			}
+		}
+		return value
+	}
 }
 
 // terms returns λ·‖n·A·T·Y − B·Y‖² − γ·Σ S·ln S. A and B average the source and the
 // labelled target rows by class, and S sums the plan T by source class.
-func (m sgw) terms(ctx context.Context, t task, kernelY *mat.Dense) extraTerm {
+func (m sgw) terms(ctx context.Context, t task, kernelY mat.Matrix) extraTerm {
 	n := float64(len(t.labelsX))
 	inSource := thin.OneHot(t.labelsX, t.classes)
 	inTarget := mat.DenseCopyOf(thin.OneHot(t.labelsY, t.classes).T())

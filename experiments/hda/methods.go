@@ -14,10 +14,10 @@ const sphere = "sqrt,unit-rows,center,unit-rows"
 // docs/adaptation.md says how each default was chosen.
 var methods = map[string]method{
 	"knn":         knn{Normalize: sphere, Neighbours: 3},
-	"cca":         cca{Normalize: sphere, Ridge: 1, Neighbours: 3},
-	"kcca":        kcca{Normalize: sphere, Ridge: 1, Bandwidth: 1, Neighbours: 3},
-	"egw":         egw{Normalize: sphere, Eps: 0.01, Classifier: "vote", MaxRounds: 100},
-	"sgw":         sgw{Normalize: sphere, Eps: 0.01, Lambda: 1, Gamma: 1, Classifier: "vote", MaxRounds: 100},
+	"cca":         cca{Normalize: sphere, Ridge: 0.1, Neighbours: 3},
+	"kcca":        kcca{Normalize: sphere, Ridge: 0.01, Bandwidth: 2, Neighbours: 3},
+	"egw":         egw{Normalize: sphere, Eps: 0.01, Penalty: 30, Classifier: "svm", MaxRounds: 100},
+	"sgw":         sgw{Normalize: sphere, Eps: 0.014, Penalty: 30, Lambda: 0.003, Gamma: 0.003, Classifier: "svm", MaxRounds: 100},
 	"target-only": targetOnly{},
 	"coot":        coot{Normalize: "none", EpsSamples: 1, MaxRounds: 100},
 	"coot-auto":   cootAuto{},

@@ -14,7 +14,7 @@ import (
 
 const (
 	leastSpread    = 0.08 // Differences under this share of the contrast count as noise.
-	diagonalWeight = 0.8  // Of the classes' own tightness, beside their closeness to others.
+	diagonalWeight = 0.4  // Of the classes' own tightness, beside their closeness to others.
 )
 
 // closeness returns a Gaussian kernel between the rows, with a zero diagonal.
