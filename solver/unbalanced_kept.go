@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"coot/solver/ot"
@@ -21,6 +23,20 @@ type Marginal struct {
 	Mass      []float64 // What the plan moves for each.
 	Share     []float64 // Mass over weight: 1 is all of it. Zero where the weight is zero.
 	Unmatched []int     // Those with weight whose Share is under UnmatchedShare times Kept.Mass.
+}
+
+// Matched returns p, which must be checked, with no weight on whatever is unmatched.
+func (k *Kept) Matched(p Problem) Problem {
+	without := func(weights []float64, m Marginal) []float64 {
+		weights = slices.Clone(weights)
+		for _, i := range m.Unmatched {
+			weights[i] = 0
+		}
+		return weights
+	}
+	p.RowWeightsX, p.RowWeightsY = without(p.RowWeightsX, k.RowsX), without(p.RowWeightsY, k.RowsY)
+	p.ColWeightsX, p.ColWeightsY = without(p.ColWeightsX, k.ColsX), without(p.ColWeightsY, k.ColsY)
+	return p
 }
 
 // newKept takes a checked problem and plans of equal mass.

@@ -158,18 +158,7 @@ func (s *unbalancedSearch) withoutOutliers(ctx context.Context) (Problem, error)
 	if err != nil {
 		return Problem{}, err
 	}
-	core := s.problem
-	kept := newKept(core, s.plan(Samples), s.plan(Features))
-	without := func(weights []float64, m Marginal) []float64 {
-		weights = slices.Clone(weights)
-		for _, i := range m.Unmatched {
-			weights[i] = 0
-		}
-		return weights
-	}
-	core.RowWeightsX, core.RowWeightsY = without(core.RowWeightsX, kept.RowsX), without(core.RowWeightsY, kept.RowsY)
-	core.ColWeightsX, core.ColWeightsY = without(core.ColWeightsX, kept.ColsX), without(core.ColWeightsY, kept.ColsY)
-	return core.Checked()
+	return newKept(s.problem, s.plan(Samples), s.plan(Features)).Matched(s.problem).Checked()
 }
 
 // matchQuantiles sets the plan along axis from the distribution of each row or column alone.

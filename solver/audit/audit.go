@@ -50,7 +50,7 @@ func Run(ctx context.Context, p solver.Problem, res solver.Result, opt Options) 
 	if a.res.Value, err = a.evaluate(plansOf(res)); err != nil {
 		return Report{}, fmt.Errorf("the result to audit: %w", err)
 	}
-	report := Report{Value: a.res.Value, Best: a.res.Value, Scale: compareScales(p)}
+	report := Report{Value: a.res.Value, Best: a.res.Value, Scale: compareScales(a.matched())}
 	for _, part := range []func(*Report) error{a.findSymmetries, a.certify, a.shake, a.permuteColumns} {
 		if err := part(&report); err != nil {
 			return Report{}, err
@@ -119,6 +119,15 @@ func noiseRadius(loss solver.Loss, best, second float64) *float64 {
 		return new((second - best) / 2)
 	}
 	return nil
+}
+
+// matched returns the problem without the weight of whatever the result leaves
+// unmatched, so that outliers set neither the scale nor the noise.
+func (a *auditor) matched() solver.Problem {
+	if a.res.Kept == nil {
+		return a.p
+	}
+	return a.res.Kept.Matched(a.p)
 }
 
 func plansOf(res solver.Result) solver.Start {

@@ -215,6 +215,20 @@ func TestOtherKindsOfProblem(t *testing.T) {
 	}
 }
 
+func TestOutliersSetNeitherNoiseNorScale(t *testing.T) {
+	rng := testprob.Rand(8)
+	x := testprob.Gaussian(rng, 15, 6)
+	y, rows, _ := testprob.Shuffle(rng, x)
+	for _, j := range rows[:2] {
+		y.SetRow(j, testprob.Fill(1, 6, func() float64 { return 100 * rng.NormFloat64() }).RawRowView(0))
+	}
+	_, r := mustAudit(t, solver.Problem{X: x, Y: y, RhoX: 0.1, RhoY: 0.1}, brief)
+	checkSays(t, r, audit.Names{}, "13 of 13 row matches", "6 of 6 column matches", "scales are comparable")
+	if _, r = mustAudit(t, solver.Problem{X: x, Y: y}, brief); r.Stability.Noise > 0.1 {
+		t.Errorf("noise of %v on entries of deviation 1", r.Stability.Noise)
+	}
+}
+
 func TestCancelledAudit(t *testing.T) {
 	x := testprob.Gaussian(testprob.Rand(7), 5, 3)
 	p := solver.Problem{X: x, Y: x}

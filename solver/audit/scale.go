@@ -14,24 +14,23 @@ import (
 // moments are weighted, and describe the entries of one matrix.
 type moments struct {
 	mean, deviation float64
-	within          float64 // The root mean square of the columns' deviations.
 	typical         float64 // The median deviation among the columns that vary.
 	count           int
 }
 
 func (s side) moments() moments {
 	var variances, means, deviations, weights []float64
-	column := make([]float64, len(s.rows))
+	column, rows := make([]float64, len(s.rows)), weighty(s.rows)
 	for k, weight := range s.cols {
 		mean, variance := stat.PopMeanVariance(mat.Col(column, k, s.m), s.rows)
 		means, variances = append(means, mean), append(variances, max(variance, 0))
-		if weight > 0 && slices.Min(column) < slices.Max(column) {
+		if weight > 0 && slices.ContainsFunc(rows, func(i int) bool { return column[i] != column[rows[0]] }) {
 			deviations, weights = append(deviations, math.Sqrt(variances[k])), append(weights, weight)
 		}
 	}
 	mean, between := stat.PopMeanVariance(means, s.cols)
 	within := stat.Mean(variances, s.cols)
-	m := moments{mean: mean, deviation: math.Sqrt(within + max(between, 0)), within: math.Sqrt(within), count: len(s.rows) * len(s.cols)}
+	m := moments{mean: mean, deviation: math.Sqrt(within + max(between, 0)), count: len(s.rows) * len(s.cols)}
 	if len(deviations) > 0 {
 		stat.SortWeighted(deviations, weights)
 		m.typical = stat.Quantile(0.5, stat.Empirical, deviations, weights)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	noiseShare  = 0.05 // Of the deviation within columns.
+	noiseShare  = 0.05 // Of a typical column's deviation.
 	trialEffort = 0.02 // Trials start from the answer, so they need little search.
 
 	fewestTrials, mostTrials = 5, 40
@@ -24,13 +24,14 @@ const (
 
 // shake solves the problem again under noise, and looks for rivals on the way.
 func (a *auditor) shake(report *Report) error {
-	tallies := [2]*tally{newTally(a.res.Samples), newTally(a.res.Features)}
+	x, y := sides(a.matched())
+	tallies := [2]*tally{newTally(a.res.Samples, x.rows), newTally(a.res.Features, x.cols)}
 	if err := a.tryExchanges(tallies); err != nil {
 		return err
 	}
-	x, y := sides(a.p)
 	mx, my := x.moments(), y.moments()
-	noise := noiseShare * cmp.Or(math.Hypot(mx.within, my.within), math.Hypot(mx.deviation, my.deviation), math.Hypot(mx.mean, my.mean), 1) / math.Sqrt2
+	// The narrower matrix sets the noise, which would otherwise drown it.
+	noise := noiseShare * cmp.Or(min(mx.typical, my.typical), mx.typical, my.typical, mx.deviation, my.deviation, math.Hypot(mx.mean, my.mean), 1)
 	trials := int(min(max(trialsBudget/a.size(), fewestTrials), mostTrials))
 	rival := a.rival
 	err := a.repeat(trials, func(trial int) (solver.Result, error) {
@@ -113,8 +114,14 @@ type tally struct {
 	votes   []map[int]int
 }
 
-func newTally(plan ot.Plan) *tally {
+// newTally leaves out the rows of weight zero.
+func newTally(plan ot.Plan, weights []float64) *tally {
 	t := &tally{plan: plan, partner: plan.Best()}
+	for i, weight := range weights {
+		if weight == 0 {
+			t.partner[i] = -1
+		}
+	}
 	t.next, t.votes = slices.Repeat([]int{-1}, len(t.partner)), make([]map[int]int, len(t.partner))
 	most := make([]float64, len(t.partner))
 	for e := range plan.All() {
