@@ -28,7 +28,7 @@ import (
 // one returned is the best for the sample plan.
 //
 // The search BCD is one descent from opt.Start. The search Auto also descends
-// from COOT's answer, from GW's and, on small problems, from random plans.
+// from COOT's answer, from GW's and from random plans, the more the smaller the problem.
 // Cancellation is as for solver.Solve.
 func Augmented(ctx context.Context, p solver.Problem, weight float64, opt solver.Options) (solver.Result, error) {
 	switch {
@@ -56,7 +56,9 @@ func Augmented(ctx context.Context, p solver.Problem, weight float64, opt solver
 	}
 	attempts, further := []solver.Attempt{{Name: "descent", Value: best.Value}}, 0
 	if opt.Search == solver.Auto {
-		further = 2 + affordableStarts(8*b.entries())
+		// Clusters of similar size are easily exchanged, however many rows they have.
+		const fewestRandom = 6
+		further = 2 + max(affordableStarts(8*b.entries()), fewestRandom)
 	}
 	rng := stream.New(opt.Seed, "augmented starts")
 	for k := range further {
