@@ -40,6 +40,8 @@ var Outliers = experiments.Define(experiments.Spec[outlierSettings, matcher]{
 		{Name: "accuracy", Label: "Clean rows matched", Unit: "%", Better: record.Higher, Headline: true},
 		{Name: "column_accuracy", Label: "Columns matched", Unit: "%", Better: record.Higher},
 		{Name: "outlier_mass", Label: "Mass on corrupted rows", Unit: "%", Better: record.Lower},
+		{Name: "precision", Label: "Precision", Better: record.Higher},
+		{Name: "recall", Label: "Recall", Better: record.Higher},
 	},
 	Cost: func(s outlierSettings, _ matcher) float64 { return 0.2 + 3e-6*float64(s.Rows*s.Rows) },
 	Run:  runOutliers,
@@ -63,9 +65,15 @@ func runOutliers(ctx context.Context, cell experiments.Cell, s outlierSettings, 
 	for _, j := range corrupted {
 		wasted += received[j]
 	}
-	return outcome(res, map[string]float64{
+	metrics := map[string]float64{
 		"accuracy":        percentRight(res.Samples.Best(), rows, s.clean()),
 		"column_accuracy": percentRight(res.Features.Best(), cols, s.Cols),
 		"outlier_mass":    100 * wasted / floats.Sum(received),
-	}), nil
+	}
+	if res.Kept != nil && len(corrupted) > 0 {
+		var found detection
+		found.add(res.Kept.RowsY, corrupted)
+		found.scoreList(metrics)
+	}
+	return outcome(res, metrics), nil
 }

@@ -72,7 +72,7 @@ func runProbes(ctx context.Context, cell experiments.Cell, s probeSettings, m ma
 	return outcome(res, metrics), nil
 }
 
-// detection scores the columns left unmatched as a guess at the one-sided ones.
+// detection scores the rows or columns left unmatched as a guess at those that have no partner.
 type detection struct {
 	own, shared   []float64 // The share that each keeps.
 	flagged, hits int
@@ -101,14 +101,19 @@ func (d *detection) metrics() map[string]float64 {
 	}
 	metrics := map[string]float64{
 		"auc":     float64(halves) / float64(2*len(d.own)*len(d.shared)),
-		"recall":  float64(d.hits) / float64(len(d.own)),
 		"exactly": 0,
 	}
-	if d.flagged > 0 {
-		metrics["precision"] = float64(d.hits) / float64(d.flagged)
-	}
+	d.scoreList(metrics)
 	if d.hits == d.flagged && d.hits == len(d.own) {
 		metrics["exactly"] = 100
 	}
 	return metrics
+}
+
+// scoreList adds the recall and, unless the list is empty, the precision.
+func (d *detection) scoreList(metrics map[string]float64) {
+	metrics["recall"] = float64(d.hits) / float64(len(d.own))
+	if d.flagged > 0 {
+		metrics["precision"] = float64(d.hits) / float64(d.flagged)
+	}
 }

@@ -20,7 +20,7 @@ func TestFarOutliersGetMassOnlyWhenBalanced(t *testing.T) {
 		t.Errorf("balanced: %v, %v", forced.Metrics, err)
 	}
 	free, err := runOutliers(t.Context(), experiments.Cell{}, s, unbalanced{Rho: 0.1})
-	if want := map[string]float64{"accuracy": 100, "column_accuracy": 100, "outlier_mass": 0}; err != nil || !maps.Equal(free.Metrics, want) {
+	if want := map[string]float64{"accuracy": 100, "column_accuracy": 100, "outlier_mass": 0, "precision": 1, "recall": 1}; err != nil || !maps.Equal(free.Metrics, want) {
 		t.Errorf("unbalanced: %v, %v", free.Metrics, err)
 	}
 }

@@ -60,7 +60,7 @@ var StabilityKind = experiments.Define(experiments.Spec[stabilitySettings, direc
 	Methods:  map[string]direction{"random": random{}, "aimed": aimed{}},
 	Keys:     []string{"pair", "ratio"},
 	Metrics: []record.Metric{
-		{Name: "survival", Label: "Optimum survives", Unit: "%", Better: record.Higher, Headline: true},
+		{Name: "survival", Label: "Optimum survives", Unit: "%", Headline: true},
 		{Name: "matches_kept", Label: "Row matches kept", Unit: "%", Better: record.Higher},
 		{Name: "radius", Label: "Certified radius", Better: record.Higher},
 		{Name: "margin", Label: "Second best less best", Better: record.Higher},
