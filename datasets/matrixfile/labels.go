@@ -1,6 +1,7 @@
 package matrixfile
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,11 @@ func ReadLabels(spec string, axis Axis, opt Options) (_ []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if s := src.sheet; s != nil {
+		if err := s.checkBlankLabels(rows, axis); err != nil {
+			return nil, err
+		}
+	}
 	cells, err := axis.arrange(rows, labelHeading(), func(first cell, rest []cell) bool {
 		return isLabelHeading(first, rest, len(rest) == axis.Len)
 	})
@@ -39,6 +45,26 @@ func ReadLabels(spec string, axis Axis, opt Options) (_ []string, err error) {
 		labels[i] = label(c)
 	}
 	return labels, nil
+}
+
+// checkBlankLabels refuses blank lines that may stand for unknown labels. Without
+// one, a heading would make up the count and shift the labels below it.
+func (s *sheet) checkBlankLabels(rows [][]cell, axis Axis) error {
+	if len(rows) > axis.Len || len(rows[len(rows)-1]) > 1 {
+		return nil
+	}
+	lines := 1 + strings.Count(s.text[s.records[0].start:s.records[len(rows)-1].start], "\n")
+	first := rows[0][0]
+	mayBeHeading := first.kind() == textCell && !slices.ContainsFunc(rows[1:], func(row []cell) bool { return row[0].text == first.text })
+	if len(rows) == axis.Len && (lines != axis.Len+1 || !mayBeHeading) {
+		return nil
+	}
+	for i, r := range s.records[1:] {
+		if s.gapBetween(s.records[i], r) {
+			return fmt.Errorf("line %d holds no label; write ? there if one is unknown, or delete the line", s.line(r)-1)
+		}
+	}
+	return nil
 }
 
 // wholeLinesAreLabels reports whether the delimiter found is only part of the
@@ -79,6 +105,9 @@ func isLabelHeading(first cell, rest []cell, oneTooMany bool) bool {
 	uses := map[string]int{}
 	for _, c := range rest {
 		uses[c.text]++
+	}
+	if first.text == "0" { // As pandas heads a Series with no name.
+		return oneTooMany && summariseRow(rest).numbers == 0
 	}
 	if first.kind() != textCell || uses[first.text] > 0 {
 		return false

@@ -80,6 +80,11 @@ func TestLabels(t *testing.T) {
 		{threeNamed, "cat,r\ncat,p\ndog,q\n", "cat|dog|cat"},
 		{threeNamed, "r dog\np cat\nq ?\n", "cat||dog"},
 		{threeUnnamed, "cat\ndog\ncat\ndog\n", "!4 entries…needs 3"},
+		{threeUnnamed, "0\ncat\n?\ndog\n", "cat||dog"},
+		{threeUnnamed, "0\n1\n0\n2\n", "!4 entries"},
+		{threeUnnamed, "cat\n\ndog\ncat\n", "cat|dog|cat"},
+		{threeUnnamed, "kind\ncat\n\ndog\n", "!line 3…write ?"},
+		{threeUnnamed, "cat\n\ndog\n", "!line 2…write ?"},
 		{threeUnnamed, "a\nb\nc\nd\n", "!4 entries"},
 		{threeUnnamed, "label\ncat\ndog\n", "!2 entries"},
 	} {

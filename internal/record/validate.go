@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Validate checks the Presentation against the experiment's Keys, Methods and
@@ -48,14 +46,9 @@ func (c *checker) require(ok bool, message string) {
 // among requires each non-empty value to be a valid one, if any are known.
 func (c *checker) among(field string, valid []string, values ...string) {
 	for _, v := range values {
-		if v == "" || len(valid) == 0 || slices.Contains(valid, v) {
-			continue
+		if v != "" && len(valid) > 0 && !slices.Contains(valid, v) {
+			c.require(false, fmt.Sprintf("%s: %v", field, Unknown("name", v, valid)))
 		}
-		nearest := slices.MinFunc(valid, func(a, b string) int {
-			return levenshtein.ComputeDistance(v, a) - levenshtein.ComputeDistance(v, b)
-		})
-		c.require(false, fmt.Sprintf("%s: unknown %q; did you mean %q? (valid: %s)",
-			field, v, nearest, strings.Join(valid[:min(len(valid), 20)], ", ")))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"coot/internal/record"
 	"coot/report/figure"
@@ -69,7 +70,7 @@ func Follow(ctx context.Context, repo revision.Repo, q Query) (History, error) {
 	spec := record.Table{View: view, Rows: append(apart, commitKey, subjectKey), Columns: record.List{record.MethodColumn}}
 	e.Presentation.Tables = []record.Table{spec}
 	if err := e.Validate(nil); err != nil {
-		return History{}, err
+		return History{}, errors.New(asFlags.Replace(err.Error()))
 	}
 	grid, ok := table.Pivot(all, spec)
 	if !ok {
@@ -151,3 +152,6 @@ func stack(versions []version, q Query) *record.Experiment {
 	e.Index()
 	return e
 }
+
+// asFlags words a fault in the table that a query makes as one in its flags.
+var asFlags = strings.NewReplacer("[[table]] 1: where", "--only", "[[table]] 1: metric", "--metric", "[[table]] 1: rows", "--by", "[[table]] 1: ", "")

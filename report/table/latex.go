@@ -2,7 +2,9 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // latexEscapes pairs special characters, and the symbols that pdfLaTeX lacks,
@@ -34,8 +36,7 @@ func (g Grid) LaTeX() string {
 	line := func(cells []Cell) {
 		fmt.Fprintf(&out, "%s \\\\\n", strings.Join(render(cells, escape, `\textbf{%s}`), " & "))
 	}
-	fmt.Fprintf(&out, "\\begin{table}\n\\centering\n\\caption{%s}\n\\begin{tabular}{%s%s}\n\\toprule\n",
-		escape(g.Title), strings.Repeat("l", g.Labels), strings.Repeat("r", len(g.Header)-g.Labels))
+	fmt.Fprintf(&out, "\\begin{table}\n\\centering\n\\caption{%s}\n\\begin{tabular}{%s}\n\\toprule\n", escape(g.Title), g.latexColumns())
 	line(plain(g.Header))
 	for i, row := range g.Rows {
 		if i == 0 || row.Pooled && !g.Rows[i-1].Pooled {
@@ -48,4 +49,19 @@ func (g Grid) LaTeX() string {
 		fmt.Fprintf(&out, "\\par{\\footnotesize %s}\n", escape(note))
 	}
 	return out.String() + "\\end{table}\n"
+}
+
+// latexColumns lets columns of prose wrap, or they would run off the page.
+func (g Grid) latexColumns() string {
+	const prose = 36 // Letters.
+	columns, wrapped := slices.Repeat([]string{"r"}, len(g.Header)), 0
+	for j := range columns {
+		if slices.ContainsFunc(g.Rows, func(row Row) bool { return j < len(row.Cells) && utf8.RuneCountInString(row.Cells[j].Text) > prose }) {
+			columns[j], wrapped = "p", wrapped+1
+		} else if j < g.Labels {
+			columns[j] = "l"
+		}
+	}
+	share := 0.9 * 3 / float64(2*wrapped+len(columns)) // Three times that of any other column.
+	return strings.ReplaceAll(strings.Join(columns, ""), "p", fmt.Sprintf(`p{%.2f\linewidth}`, share))
 }

@@ -12,3 +12,11 @@ func TestLaTeXSpellsWhatItCannotTake(t *testing.T) {
 		t.Errorf("no %s in\n%s", want, got)
 	}
 }
+
+func TestLaTeXWrapsProse(t *testing.T) {
+	g := Grid{Header: []string{"name", "claim", "count"}, Labels: 2}
+	g.Add("a", strings.Repeat("word ", 10), "1")
+	if got, want := g.LaTeX(), `{tabular}{lp{0.54\linewidth}r}`; !strings.Contains(got, want) {
+		t.Errorf("no %s in\n%s", want, got)
+	}
+}
