@@ -177,13 +177,19 @@ func (u *auction) phase(ctx context.Context, step float64) error {
 		u.bidders[k].col = none
 		u.queue = append(u.queue, int32(k))
 	}
-	tail := len(u.bidders) / 1000
+	// Forbidden pairs can leave some bidders no seats once the weights are rounded,
+	// and they would bid almost for ever. So the longer a phase, the more it leaves out.
+	const usualBids = 48
+	tail, bids := len(u.bidders)/1000, 0
 	for len(u.queue) > tail {
 		u.waiting, u.stale = u.waiting[:0], u.stale[:0]
 		for len(u.queue) > 0 && len(u.queue)+len(u.waiting) > tail {
 			u.next = u.next[:0]
 			for _, k := range u.queue {
 				u.bid(k, step)
+			}
+			if bids += len(u.queue); bids > usualBids*len(u.bidders) {
+				tail, bids = 2*tail+1, 0
 			}
 			u.queue, u.next = u.next, u.queue
 		}

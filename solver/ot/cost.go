@@ -91,6 +91,8 @@ func (c *cost) lowered(i, j int) float64 { return c.offset.Data[i*c.offset.Strid
 
 func (c *cost) capped() bool { return c.forbids || c.largest > c.ceiling }
 
+func (c *cost) cappedAt(i, j int) bool { return c.capped() && c.lowered(i, j) > c.ceiling }
+
 // magnitude bounds the absolute value of every entry.
 func (c *cost) magnitude() float64 {
 	if c.capped() {
@@ -175,32 +177,38 @@ func (c *cost) surveyOffset() error {
 // headroom is how far above the entries known to matter the cap is set.
 const headroom = 1 << 12
 
+// highestCeiling leaves room for sums of capped entries.
+const highestCeiling = math.MaxFloat64 / headroom
+
 // setCeiling picks the first cap. Capping only lowers entries, so a plan that
 // is optimal under it and avoids the capped entries is optimal without it.
 func (c *cost) setCeiling(eps float64) {
 	if c.offset.Cols == 0 {
 		return
 	}
-	c.ceiling = headroom * max(c.needed, c.factorBound, eps)
+	c.ceiling = min(headroom*max(c.needed, c.factorBound, eps), highestCeiling)
 	if c.ceiling == 0 {
 		c.raiseCeiling()
 	}
 }
 
-// raiseCeiling lifts the cap well past the smallest entry that it was holding down.
+// raiseCeiling lifts the cap well past the smallest entry that it was holding
+// down, unless a chain of lower entries could be what outweighed the cap.
 func (c *cost) raiseCeiling() {
-	next := math.Inf(1)
+	next, below := math.Inf(1), 0.0
 	for i := range c.n {
 		for j := range c.m {
-			if x := c.lowered(i, j); x > c.ceiling && x < next {
-				next = x
+			if x := c.lowered(i, j); x > c.ceiling {
+				next = min(next, x)
+			} else {
+				below = max(below, x)
 			}
 		}
 	}
-	if math.IsInf(next, 1) {
+	if math.IsInf(next, 1) || float64(c.m)*(below+2*c.factorBound) > c.ceiling {
 		next = cmp.Or(c.ceiling, 1)
 	}
-	c.ceiling, c.full.Cols = min(headroom*next, math.MaxFloat64/headroom), 0
+	c.ceiling, c.full.Cols = min(headroom*next, highestCeiling), 0
 }
 
 // materialise stores every entry in c.full.

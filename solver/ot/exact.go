@@ -39,8 +39,11 @@ func (e *exact) solve(ctx context.Context, c *cost, a, b, duals []float64) (Resu
 	}
 	entries := kernel.Resize(e.plans.next, c.n+c.m)[:0]
 	for _, f := range e.support {
-		if !e.masses.crumb(f) {
-			entries = append(entries, Entry{int(f.row), int(f.col), e.masses.share(f, a, b)})
+		entry := Entry{int(f.row), int(f.col), e.masses.share(f, a, b)}
+		if e.masses.crumb(f, c) {
+			cost -= entry.Mass * c.at(entry.Row, entry.Col)
+		} else {
+			entries = append(entries, entry)
 		}
 	}
 	e.plans.next = entries
@@ -52,10 +55,7 @@ func (e *exact) update(ctx context.Context, c *cost, a, b, duals []float64) (cos
 	// On a narrow problem the whole product costs less than picking out entries.
 	narrow, factorsOnly := c.n*c.m < 256*(c.n+c.m), c.offset.Cols == 0
 	e.flows = kernel.Resize(e.flows, c.n+c.m)[:0]
-	// Duals left by a much larger cost would only bring rounding error.
-	if floats.Max(duals)-floats.Min(duals) > 4*c.magnitude() {
-		clear(duals)
-	}
+	dropStale(duals, c.magnitude())
 	switch {
 	case factorsOnly && c.u.Cols == 1:
 		cost = e.sortRankOne(c, duals)
@@ -129,6 +129,7 @@ func argsort(order []int32, column block) []int32 {
 func (e *exact) runSimplex(ctx context.Context, c *cost, a, b, duals []float64) (cost float64, err error) {
 	s := &e.list
 	start := e.past.closest(c, e.support, duals)
+	dropStale(duals, c.magnitude())
 	s.build(ctx, c, duals)
 	if err := ctx.Err(); err != nil {
 		return 0, err

@@ -74,7 +74,7 @@ func (s *Solver) checkFeasible(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if least.Plan.Inner(forbidden) == 0 {
+	if !strands(least.Plan, forbidden) {
 		s.allowed = allowed
 		return nil
 	}
@@ -82,6 +82,18 @@ func (s *Solver) checkFeasible(ctx context.Context) error {
 	renumber(blocked.Rows, rows.index)
 	renumber(blocked.Cols, cols.index)
 	return blocked
+}
+
+// strands reports whether p puts more than rounding error on a forbidden pair, or
+// anything on a row or column that has no other kind.
+func strands(p Plan, forbidden *mat.Dense) bool {
+	for e := range p.All() {
+		if forbidden.At(e.Row, e.Col) > 0 && (e.Mass >= 1.0/(1<<crumbBits) ||
+			mat.Min(forbidden.RowView(e.Row)) > 0 || mat.Min(forbidden.ColView(e.Col)) > 0) {
+			return true
+		}
+	}
+	return false
 }
 
 func renumber(indices, to []int) {

@@ -33,10 +33,14 @@ func apportion(weights []float64, total int64) []int64 {
 	return shares
 }
 
+// crumbBits sets the share of all mass, 2⁻⁴⁸, that rounded weights may misplace.
+const crumbBits = 48
+
 // crumb reports a flow that exists only because weights such as 0.1 + 0.2 and
-// 0.3 round differently.
-func (m masses) crumb(f flow) bool {
-	return f.mass < m.total>>48 && f.mass < min(m.rows[f.row], m.cols[f.col])>>20
+// 0.3 round differently. One that matters to a light row or column is no crumb,
+// unless its pair is capped.
+func (m masses) crumb(f flow, c *cost) bool {
+	return f.mass < m.total>>crumbBits && (f.mass < min(m.rows[f.row], m.cols[f.col])>>20 || c.cappedAt(int(f.row), int(f.col)))
 }
 
 // flow is the mass on one pair.

@@ -73,9 +73,7 @@ func (s *sinkhorn) iterate(ctx context.Context, eps, tol, magnitude float64) (co
 	s.plans.next.Reshape(c.n, c.m)
 	eps = max(eps, 1e-300)
 	s.trend.advance(s.duals)
-	if floats.Max(s.duals)-floats.Min(s.duals) > 4*magnitude {
-		clear(s.duals)
-	}
+	dropStale(s.duals, magnitude)
 	const mostSetbacks = 40
 	level, setbacks, patient := 0, 0, false
 	for {

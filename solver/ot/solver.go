@@ -53,6 +53,11 @@ type Solver struct {
 	// Tol is the L1 marginal error at which entropic solves stop; 0 means DefaultTol.
 	Tol float64
 
+	*workspace // Nil once closed.
+}
+
+// workspace is a Solver's memory, which outlives it; see Close.
+type workspace struct {
 	layout  layout
 	cost    cost
 	duals   []float64 // One per column of the cost, shared by both methods.
@@ -71,24 +76,25 @@ func NewSolver(a, b []float64) (*Solver, error) {
 	if b, err = Weights("the column weights", b, len(b)); err != nil {
 		return nil, err
 	}
-	s := spares.Get().(*Solver)
+	s := &Solver{workspace: spares.Get().(*workspace)}
 	s.layout.arrange(a, b)
 	s.duals = kernel.Resize(s.duals, len(s.layout.cols.weights))
 	s.Reset()
 	return s, nil
 }
 
-// spares holds closed Solvers. Allocation is a large part of a small solve.
-var spares = sync.Pool{New: func() any { return new(Solver) }}
+// spares holds the memory of closed Solvers. Allocation is a large part of a small solve.
+var spares = sync.Pool{New: func() any { return new(workspace) }}
 
 // Close lets a later Solver reuse the memory of s. It is optional, and ends the
-// life of s and of every plan that s returned.
+// life of s and of every plan that s returned. Closing twice is harmless.
 func (s *Solver) Close() {
 	const small = 1 << 18
-	if s.layout.rows.total*s.layout.cols.total <= small {
-		s.Tol, s.allowed, s.exact.masses.total, s.exact.auction.first = 0, nil, 0, nil
-		spares.Put(s)
+	if s.workspace != nil && s.layout.rows.total*s.layout.cols.total <= small {
+		s.allowed, s.exact.masses.total, s.exact.auction.first = nil, 0, nil
+		spares.Put(s.workspace)
 	}
+	s.workspace = nil
 }
 
 // Uniform returns n equal weights that sum to one.
@@ -138,8 +144,8 @@ func (s *Solver) Reset() {
 // The plan stays valid during the next call and no longer; see Keep.
 // Forbidden pairs that leave no plan give an *InfeasibleError.
 func (s *Solver) Solve(ctx context.Context, c Cost, eps float64) (Result, error) {
-	if !(eps >= 0) || math.IsInf(eps, 1) {
-		return Result{}, fmt.Errorf("%w: epsilon is %v; it must be finite and not negative", ErrInput, eps)
+	if !(min(eps, s.Tol) >= 0) || math.IsInf(max(eps, s.Tol), 1) {
+		return Result{}, fmt.Errorf("%w: epsilon is %v and Tol is %v; both must be finite and not negative", ErrInput, eps, s.Tol)
 	}
 	if err := cmp.Or(ctx.Err(), s.layout.load(ctx, c, &s.cost)); err != nil {
 		return Result{}, err
@@ -150,28 +156,40 @@ func (s *Solver) Solve(ctx context.Context, c Cost, eps float64) (Result, error)
 	if err := s.checkFeasible(ctx); err != nil {
 		return Result{}, err
 	}
-	for s.cost.setCeiling(eps); ; s.cost.raiseCeiling() {
+	res, err := s.solveUncapped(ctx, eps)
+	if err != nil {
+		s.Reset()
+		return Result{}, err
+	}
+	if s.cost.offset.Cols > 0 {
+		res.Cost += kernel.Dot(s.cost.shift, s.layout.rows.weights)
+	}
+	if eps > 0 {
+		s.scaling.plans.swap()
+	} else {
+		s.exact.plans.swap()
+	}
+	res.Plan = s.layout.restore(res.Plan)
+	return res, nil
+}
+
+// solveUncapped raises the cap on the offset until the plan avoids every capped pair.
+func (s *Solver) solveUncapped(ctx context.Context, eps float64) (Result, error) {
+	s.cost.setCeiling(eps)
+	for warm := eps > 0 && floats.Norm(s.duals, 1) > 0; ; warm = false {
 		res, err := s.solveCapped(ctx, eps)
-		if err != nil {
+		switch {
+		case err != nil || !s.usesCapped(res.Plan):
+			return res, err
+		case warm:
+			// Nothing ties the duals of blocks that may not mix, so old ones can leave
+			// mass on a capped pair that no plan needs.
 			s.Reset()
-			return Result{}, err
+		case s.cost.ceiling < highestCeiling:
+			s.cost.raiseCeiling()
+		default:
+			return res, fmt.Errorf("%w: every plan needs a cost above %.0e", ErrInput, s.cost.ceiling)
 		}
-		if s.usesCapped(res.Plan) {
-			if s.cost.ceiling < math.MaxFloat64/headroom {
-				continue
-			}
-			return Result{}, fmt.Errorf("%w: every plan needs a cost above %.0e", ErrInput, s.cost.ceiling)
-		}
-		if s.cost.offset.Cols > 0 {
-			res.Cost += kernel.Dot(s.cost.shift, s.layout.rows.weights)
-		}
-		if eps > 0 {
-			s.scaling.plans.swap()
-		} else {
-			s.exact.plans.swap()
-		}
-		res.Plan = s.layout.restore(res.Plan)
-		return res, nil
 	}
 }
 
@@ -208,6 +226,14 @@ func (s *Solver) usesCapped(p Plan) bool {
 		}
 	}
 	return false
+}
+
+// dropStale clears duals left by a much larger cost, which would only bring
+// rounding error.
+func dropStale(duals []float64, magnitude float64) {
+	if floats.Max(duals)-floats.Min(duals) > 4*magnitude {
+		clear(duals)
+	}
 }
 
 // pair holds the buffer behind the last plan returned and the one being filled.
