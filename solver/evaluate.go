@@ -42,7 +42,7 @@ func Evaluate(ctx context.Context, p Problem, samples, features ot.Plan) (Terms,
 // fewTerms is a number of losses that takes no time to add up one by one.
 const fewTerms = 1 << 12
 
-// transportCost takes a checked problem.
+// transportCost takes a checked problem. It may give NaN once ctx has ended.
 func transportCost(ctx context.Context, p Problem, samples, features ot.Plan) float64 {
 	if samples.IsSparse() && features.IsSparse() || samples.Stored()*features.Stored() <= fewTerms {
 		return sumLosses(p, samples, features)
@@ -68,6 +68,9 @@ func transportCost(ctx context.Context, p Problem, samples, features ot.Plan) fl
 		axis = Features
 	}
 	cost, err := d.Cost(ctx, axis)
+	if ctx.Err() != nil {
+		return math.NaN()
+	}
 	if err != nil {
 		return sumLosses(p, samples, features)
 	}

@@ -43,9 +43,20 @@ func (l Loss) At(x, y float64) float64 {
 	case l.kl && x == 0:
 		return y
 	case l.kl:
-		return max(0, x*math.Log(x/y)-x+y)
+		return max(0, x*logRatio(x, y)-(x-y))
 	}
 	return power(math.Abs(x-y), l.power())
+}
+
+// logRatio is ln(x/y), to full precision however near or far apart they are.
+func logRatio(x, y float64) float64 {
+	switch ratio := x / y; {
+	case ratio > 0.5 && ratio < 2:
+		return math.Log1p((x - y) / y)
+	case ratio > 1e-300 && ratio < 1e300:
+		return math.Log(ratio)
+	}
+	return math.Log(x) - math.Log(y)
 }
 
 // power is math.Pow for x ≥ 0 and p > 0, at half the cost.

@@ -64,7 +64,7 @@ func (d *Descent) powerCost(ctx context.Context, axis Axis) (*mat.Dense, error) 
 	batch := make([]ot.Entry, 0, batchSize)
 	flush := func() {
 		if p == 1 {
-			d.addAbsolute(ctx, s.scratch, x, y, batch)
+			d.addAbsolute(ctx, s.scratch, x, y, batch, d.x.views[axis].heaviest())
 		} else {
 			addPowers(ctx, s.scratch, x, y, batch, p)
 		}
@@ -82,7 +82,7 @@ func (d *Descent) powerCost(ctx context.Context, axis Axis) (*mat.Dense, error) 
 	return kernel.Wrap(s.scratch), ctx.Err()
 }
 
-func (d *Descent) addAbsolute(ctx context.Context, sums, x, y block, batch []ot.Entry) {
+func (d *Descent) addAbsolute(ctx context.Context, sums, x, y block, batch []ot.Entry, heaviest int) {
 	if len(batch) == 0 {
 		return
 	}
@@ -91,7 +91,7 @@ func (d *Descent) addAbsolute(ctx context.Context, sums, x, y block, batch []ot.
 	right.Reshape(len(batch), y.Cols)
 	for k, e := range batch {
 		// Measuring from a common origin keeps an offset out of the rounding.
-		origin := x.Row(e.Row)[0]
+		origin := x.Row(e.Row)[heaviest]
 		weigh := func(dst, src []float64) {
 			for i, value := range src {
 				dst[i] = e.Mass * (value - origin)

@@ -23,8 +23,9 @@ type block = kernel.Block[float64]
 // large, takes precision from the rest. Other losses keep the entries as they are.
 type table struct {
 	views        [2]view
-	origin, mean float64 // Their sum is the mean of h(x) or k(y).
-	own          float64 // The mean of f(x) or g(y); under the squared loss, the variance.
+	origin, mean float64 // Their sum is the mean of the entries, except for Y under KL.
+	typical      float64 // Under KL, the mean of X or the geometric mean of Y.
+	own          float64 // The mean loss between the entries and their mean or typical value.
 }
 
 type view struct {
@@ -49,21 +50,15 @@ func (t *table) load(ctx context.Context, m *mat.Dense, rowWeights, colWeights [
 	rows.reshape(rowWeights, d)
 	cols.reshape(colWeights, n)
 	out := kernel.View(rows.entries)
-	if !loss.factorises() {
+	switch {
+	case !loss.factorises():
 		rows.entries.Copy(m)
-	} else {
-		in := kernel.View(m)
-		if loss == KL {
-			t.own, in = klTerms(out, in, rowWeights, colWeights, isX), out
-		}
-		scale := 1.0
-		if loss == Squared && isX {
-			scale = 2
-		}
-		variance := t.centre(ctx, out, in, scale)
-		if loss == Squared {
-			t.own = variance
-		}
+	case loss == KL:
+		t.loadKL(ctx, out, kernel.View(m), isX)
+	case isX:
+		t.own = t.centre(ctx, out, kernel.View(m), 2)
+	default:
+		t.own = t.centre(ctx, out, kernel.View(m), 1)
 	}
 	kernel.Transpose(ctx, kernel.View(cols.entries), out)
 	rows.factor.SetCol(d, rows.means)
@@ -82,21 +77,37 @@ func (v *view) reshape(weights []float64, cols int) {
 	v.carrier.Reset()
 }
 
-// klTerms writes x, or ln y, to out and returns the mean of x·ln x − x, or of y.
-func klTerms(out, in block, rowWeights, colWeights []float64, isX bool) (own float64) {
-	for i, rowWeight := range rowWeights {
-		row := out.Row(i)
-		for j, x := range in.Row(i) {
-			term := x
-			if row[j] = x; !isX {
-				row[j] = math.Log(x)
-			} else if x > 0 {
-				term = x*math.Log(x) - x
+// heaviest returns the index of the view's heaviest row, whose entries are sure to count.
+func (v *view) heaviest() int { return floats.MaxIdx(v.weights) }
+
+// loadKL centres x, or ln y, and measures the entries against their typical value.
+func (t *table) loadKL(ctx context.Context, out, in block, isX bool) {
+	rows, cols := &t.views[Samples], &t.views[Features]
+	if isX {
+		t.centre(ctx, out, in, 1)
+		t.typical = max(t.origin+t.mean, 0)
+	} else {
+		unit := in.Row(rows.heaviest())[cols.heaviest()]
+		for i := range in.Rows {
+			for j, y := range in.Row(i) {
+				out.Row(i)[j] = logRatio(y, unit)
 			}
-			own += rowWeight * colWeights[j] * term
+		}
+		t.centre(ctx, out, out, 1)
+		t.typical = unit * math.Exp(t.mean/2) * math.Exp(t.mean/2) // In one step it could overflow.
+	}
+	t.own = 0
+	for _, i := range weighty(rows.weights) {
+		for j, x := range in.Row(i) {
+			switch weight := rows.weights[i] * cols.weights[j]; {
+			case weight == 0:
+			case isX:
+				t.own += weight * KL.At(x, t.typical)
+			default:
+				t.own += weight * KL.At(t.typical, x)
+			}
 		}
 	}
-	return own
 }
 
 // centre writes the doubly centred entries times scale to out, sets the means,
@@ -104,7 +115,7 @@ func klTerms(out, in block, rowWeights, colWeights []float64, isX bool) (own flo
 func (t *table) centre(ctx context.Context, out, in block, scale float64) (variance float64) {
 	rows, cols := &t.views[Samples], &t.views[Features]
 	// Differences from one entry are exact where the entries share an offset.
-	origin := in.Row(floats.MaxIdx(rows.weights))[floats.MaxIdx(cols.weights)]
+	origin := in.Row(rows.heaviest())[cols.heaviest()]
 	origins := slices.Repeat([]float64{origin}, in.Cols)
 	kernel.Split(ctx, in.Rows, in.Cols, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -133,11 +144,29 @@ func (t *table) centre(ctx context.Context, out, in block, scale float64) (varia
 			squares[i] = sum
 		}
 	})
+	clearWeightless(out, rows.weights, cols.weights)
 	floats.AddConst(-mean, rows.means)
 	floats.Scale(scale, rows.means)
 	floats.Scale(scale, cols.means)
 	t.origin, t.mean = origin, mean
 	return kernel.Dot(squares, rows.weights)
+}
+
+// clearWeightless zeroes the entries that no plan reaches. Left in, a huge one
+// would set the scale against which the transport solvers judge rounding error.
+func clearWeightless(entries block, rowWeights, colWeights []float64) {
+	someCols := slices.Contains(colWeights, 0)
+	for i, weight := range rowWeights {
+		row := entries.Row(i)
+		if weight == 0 {
+			clear(row)
+		}
+		for j := 0; someCols && j < len(row); j++ {
+			if colWeights[j] == 0 {
+				row[j] = 0
+			}
+		}
+	}
 }
 
 // constants returns the part of the transport cost that no plan changes, as the
@@ -148,7 +177,7 @@ func constants(x, y *table, loss Loss) (level, spread float64) {
 		gap := (x.origin - y.origin) + (x.mean - y.mean)
 		return gap * gap, x.own + y.own
 	case KL:
-		return 0, x.own + y.own - (x.origin+x.mean)*(y.origin+y.mean)
+		return 0, x.own + y.own + KL.At(x.typical, y.typical)
 	}
 	return 0, 0
 }
