@@ -68,6 +68,9 @@ func NewDescent(ctx context.Context, p Problem) (*Descent, error) {
 	for _, axis := range []Axis{Samples, Features} {
 		s := &d.sides[axis]
 		a, b := d.Weights(axis)
+		if err := checkCostFits(p.Loss, len(a), len(b)); err != nil {
+			return nil, err
+		}
 		if s.eps > 0 {
 			if err := ot.CheckMemory(len(a), len(b), ot.EntropicCopies+1); err != nil {
 				return nil, fmt.Errorf("an entropic plan for the %v: %w; set its epsilon to 0 or use fewer %[1]v", axis, err)

@@ -50,14 +50,22 @@ func (d *Descent) factorCost(ctx context.Context, axis Axis) ot.Cost {
 	return cost
 }
 
+// checkCostFits refuses an n×m step whose cost must be stored and cannot be.
+func checkCostFits(loss Loss, n, m int) error {
+	if err := ot.CheckMemory(n, m, 2); err != nil && !loss.factorises() {
+		return fmt.Errorf("the loss %v: %w; use the squared loss or a smaller matrix", loss, err)
+	}
+	return nil
+}
+
 // powerCost sums |x − y|^p over the other plan's entries, a batch at a time.
 func (d *Descent) powerCost(ctx context.Context, axis Axis) (*mat.Dense, error) {
 	const batchSize = 256
 	s, p := &d.sides[axis], d.problem.Loss.power()
 	x, y := kernel.View(d.x.views[axis.Other()].entries), kernel.View(d.y.views[axis.Other()].entries)
 	n, m := x.Cols, y.Cols
-	if err := ot.CheckMemory(n, m, 2); err != nil {
-		return nil, fmt.Errorf("the loss %v: %w; use the squared loss or a smaller matrix", d.problem.Loss, err)
+	if err := checkCostFits(d.problem.Loss, n, m); err != nil {
+		return nil, err
 	}
 	s.scratch.Reshape(n, m)
 	clear(s.scratch.Data)

@@ -57,7 +57,7 @@ func (u *auction) divide(a, b []float64) {
 	u.seats, u.isStale = kernel.Resize(u.seats, parts), make([]bool, n)
 }
 
-func isUniform(w []float64) bool {
+func isUniform[T comparable](w []T) bool {
 	for _, x := range w {
 		if x != w[0] {
 			return false

@@ -61,7 +61,7 @@ func (e *exact) update(ctx context.Context, c *cost, a, b, duals []float64) (cos
 		cost = e.sortRankOne(c, duals)
 	case factorsOnly && !narrow && e.merged.find(c):
 		cost, err = e.solveMerged(ctx, c)
-	case c.n == c.m && c.n <= mostAssigned && isUniform(a) && isUniform(b):
+	case c.n == c.m && c.n <= mostAssigned && isUniform(e.masses.rows) && isUniform(e.masses.cols):
 		cost = e.assignDirectly(ctx, c, duals)
 	default:
 		if narrow && c.u.Cols > 0 {

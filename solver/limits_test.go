@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -53,6 +54,14 @@ func TestEvaluateStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := solver.Evaluate(ctx, solver.Problem{X: x, Y: x, Loss: solver.Absolute}, plan, plan); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStoredCostIsRefusedBeforeAnyStep(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
+	wide := mat.NewDense(2, 20_000, nil)
+	if _, err := solver.NewDescent(t.Context(), solver.Problem{X: wide, Y: wide, Loss: solver.Absolute}); !errors.Is(err, ot.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }
