@@ -113,7 +113,7 @@ func (b blocks) pictures(table *datasets.Table) []record.Artifact {
 	}
 	examples.ColNames = centroids.ColNames
 	var colours []float64
-	shades := moreland.ExtendedKindlmann().Palette(len(b.widths) + 1).Colors()
+	shades := moreland.ExtendedBlackBody().Palette(len(b.widths) + 1).Colors()
 	for _, l := range b.cols {
 		red, green, blue, _ := shades[l+1].RGBA()
 		colours = append(colours, float64(red)/0xffff, float64(green)/0xffff, float64(blue)/0xffff)

@@ -28,6 +28,7 @@ var Blocks = experiments.Define(experiments.Spec[blockSettings, method]{
 	Metrics: slices.Concat([]record.Metric{
 		{Name: "error", Label: "Co-clustering error", Better: record.Lower, Headline: true},
 		{Name: "purity_error", Label: "Purity error", Better: record.Lower},
+		{Name: "squared_error", Label: "Squared error about the block means", Better: record.Lower},
 	}, cootMetrics),
 	Case: func(s blockSettings) string { return s.Dataset },
 	Cost: func(_ blockSettings, m method) float64 { return m.seconds() },
@@ -51,5 +52,6 @@ func runBlocks(ctx context.Context, cell experiments.Cell, s blockSettings, m me
 	cols, errCols := score(ctx, a.cols, colClasses, t.m)
 	o := a.outcome()
 	o.Metrics["error"], o.Metrics["purity_error"] = combine(rows.matched, cols.matched), combine(rows.purity, cols.purity)
+	o.Metrics["squared_error"] = summarise(ctx, t, a).squaredError(x)
 	return o, errors.Join(errRows, errCols)
 }

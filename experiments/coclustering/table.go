@@ -36,7 +36,7 @@ var Tables = experiments.Define(experiments.Spec[tableSettings, method]{
 	Metrics: slices.Concat([]record.Metric{
 		{Name: "nmi", Label: "NMI of the rows", Better: record.Higher, Headline: true},
 		{Name: "row_error", Label: "Error of the rows", Better: record.Lower},
-		{Name: "squared_error", Label: "Mean squared error about the block means", Better: record.Lower, Headline: true},
+		{Name: "squared_error", Label: "Squared error about the block means", Better: record.Lower, Headline: true},
 	}, cootMetrics),
 	Artifacts: []string{"summary", "extremes", "examples", "centroids", "pixels"},
 	Case:      func(s tableSettings) string { return s.Dataset },

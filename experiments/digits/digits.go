@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -49,6 +50,7 @@ var Kind = experiments.Define(experiments.Spec[settings, method]{
 	Metrics: []record.Metric{
 		{Name: "within_class", Label: "Mass within class", Unit: "%", Better: record.Higher, Headline: true},
 		{Name: "value", Label: "Transport cost", Better: record.Lower, Headline: true},
+		{Name: "layout", Label: "Correlation of pixel positions", Better: record.Higher},
 		{Name: "rounds", Label: "Rounds"},
 	},
 	Artifacts: artifactNames,
@@ -90,6 +92,11 @@ func run(ctx context.Context, cell experiments.Cell, s settings, m method) (expe
 	flow := classFlow(res.Samples, source, target)
 	out := experiments.Outcome{Metrics: map[string]float64{
 		"within_class": 100 * mat.Trace(flow), "value": res.Terms.Transport, "rounds": float64(res.Rounds)}}
+	if source.width() > 0 && target.width() > 0 {
+		if kept := layout(res.Features, source.width(), target.width()); !math.IsNaN(kept) {
+			out.Metrics["layout"] = kept
+		}
+	}
 	if res.Status != solver.Converged {
 		out.Status, out.Message = record.NotConverged, res.Status.String()
 	}

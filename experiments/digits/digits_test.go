@@ -76,3 +76,11 @@ func TestMappingUndoesAHalfTurnThatResizingKeeps(t *testing.T) {
 		t.Errorf("tiles %v", tiles)
 	}
 }
+
+func TestLayoutTellsACopyFromATurnOrMirror(t *testing.T) {
+	for want, pixels := range map[float64][]int{1: {0, 1, 2, 3}, -1: {3, 2, 1, 0}, 0: {1, 0, 3, 2}} {
+		if got := layout(ot.Permutation(pixels), 2, 2); !(math.Abs(got-want) < 1e-12) {
+			t.Errorf("%v scores %v, want %v", pixels, got, want)
+		}
+	}
+}

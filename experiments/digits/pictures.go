@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/image/draw"
+	"gonum.org/v1/gonum/stat"
 
 	"coot/internal/record"
 	"coot/solver/ot"
@@ -19,21 +20,46 @@ func pictureArtifacts(features ot.Plan, source, target side) []record.Artifact {
 	if source.width() == 0 || target.width() == 0 {
 		return nil
 	}
-	sources, targets := source.examples(), target.examples()
-	columns := min(len(sources), len(targets))
-	pair := &record.Images{Columns: columns, RowNames: []string{source.name, target.name},
-		Tiles: slices.Concat(source.tiles(sources[:columns]), target.tiles(targets[:columns]))}
 	colours := colourGrid(target.width())
 	single := func(s side, rgb []float64) *record.Images {
 		return &record.Images{Columns: 1, Tiles: s.tiles([][]float64{rgb})}
 	}
 	return []record.Artifact{
-		{Name: "examples", Title: "Example images", Images: pair},
+		{Name: "examples", Title: "Example images", Images: sideBySide(source, target)},
 		{Name: "grid", Title: "Pixels of " + target.name, Images: single(target, colours)},
 		{Name: "colours", Title: "Colours carried to " + source.name, Images: single(source, carry(features, colours))},
 		{Name: "to_target", Title: source.name + " to " + target.name, Images: mapped(features.Transpose(), source, target)},
 		{Name: "to_source", Title: target.name + " to " + source.name, Images: mapped(features, target, source)},
 	}
+}
+
+// sideBySide puts each source example above the target's, in two bands so that
+// the panel is about as tall as a heat map.
+func sideBySide(source, target side) *record.Images {
+	sources, targets := source.tiles(source.examples()), target.tiles(target.examples())
+	shown := min(len(sources), len(targets))
+	grid := &record.Images{Columns: (shown + 1) / 2}
+	for first := 0; first < shown; first += grid.Columns {
+		last := min(first+grid.Columns, shown)
+		blanks := make([]record.Image, first+grid.Columns-last)
+		grid.Tiles = slices.Concat(grid.Tiles, sources[first:last], blanks, targets[first:last], blanks)
+		grid.RowNames = append(grid.RowNames, source.name, target.name)
+	}
+	return grid
+}
+
+// layout is the correlation between the positions of matched pixels, averaged over
+// the two directions: 1 for a stretch or shift, −1 for a half turn. It is NaN if
+// one side's mass lies on a single line.
+func layout(features ot.Plan, sourceWidth, targetWidth int) float64 {
+	var across, down [2][]float64
+	var masses []float64
+	for e := range features.All() {
+		across[0], down[0] = append(across[0], float64(e.Row%sourceWidth)), append(down[0], float64(e.Row/sourceWidth))
+		across[1], down[1] = append(across[1], float64(e.Col%targetWidth)), append(down[1], float64(e.Col/targetWidth))
+		masses = append(masses, e.Mass)
+	}
+	return (stat.Correlation(across[0], across[1], masses) + stat.Correlation(down[0], down[1], masses)) / 2
 }
 
 // width is the side of the square that the pixels fill, or zero if there is none.

@@ -121,7 +121,7 @@ func sameIterates(t *trial) {
 		return plans
 	}
 	dc, frankWolfe := iterates(gw.DC), iterates(gw.FrankWolfe)
-	t.require(len(dc) == len(frankWolfe))
+	t.require(len(dc) > 0 && len(dc) == len(frankWolfe))
 	for k := range min(len(dc), len(frankWolfe)) {
 		t.equal(dc[k].Distance(frankWolfe[k]), 0)
 		reply, _ := least(all, func(c coupling) float64 { return in.cost(c, last) })
