@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"coot/internal/kernel"
@@ -23,6 +24,9 @@ type exitError struct {
 }
 
 func main() {
+	// A container's or a Slurm job's memory limit becomes GOMEMLIMIT, by which jobs
+	// too large are refused. Where there is none to read, the machine's own applies.
+	_, _ = memlimit.Set()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop; a second one kills.
 	context.AfterFunc(ctx, stop)

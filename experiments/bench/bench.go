@@ -134,16 +134,17 @@ func (peer) measure(ctx context.Context, j *job) (experiments.Outcome, error) {
 	if err != nil {
 		return experiments.Outcome{}, err
 	}
-	return judge(coot, pot, j.ValueTol), nil
+	return judge(coot, pot, j.ValueTol, j.InnerTol), nil
 }
 
 // judge credits a speed-up only for an answer as good as POT's, and none for
 // rounds that POT ran beyond ours.
-func judge(coot, pot timing, valueTol float64) experiments.Outcome {
+func judge(coot, pot timing, valueTol, innerTol float64) experiments.Outcome {
 	out := experiments.Outcome{Metrics: pot.metrics()}
-	if coot.Value > pot.Value+valueTol*math.Abs(pot.Value) {
+	if coot.Value > pot.Value+valueTol*math.Abs(pot.Value) || coot.MarginalError > max(pot.MarginalError, innerTol) {
 		out.Status = record.NotConverged
-		out.Message = fmt.Sprintf("no speed-up counted: coot reached %.9g and POT %.9g", coot.Value, pot.Value)
+		out.Message = fmt.Sprintf("no speed-up counted: coot reached %.9g with marginals off by %.1g, and POT %.9g and %.1g",
+			coot.Value, coot.MarginalError, pot.Value, pot.MarginalError)
 		return out
 	}
 	out.Metrics["speedup"] = pot.Seconds / coot.Seconds * min(1, coot.work()/pot.work())

@@ -111,9 +111,16 @@ if task is product:
 warm = np.random.default_rng(0).random((300, 300))
 ot.coot.co_optimal_transport(warm, warm.T, epsilon=(1.0, 0), nits_bcd=1, nits_ot=UNCAPPED)
 
-calls, start = 0, time.perf_counter()
-while calls == 0 or time.perf_counter() - start < job["LeastSeconds"]:
-    describe, calls = task(), calls + 1
-seconds = (time.perf_counter() - start) / calls
+
+def timed():
+    calls, start = 0, time.perf_counter()
+    while calls == 0 or time.perf_counter() - start < job["LeastSeconds"]:
+        describe, calls = task(), calls + 1
+    return describe, (time.perf_counter() - start) / calls
+
+
+describe, seconds = timed()
+if job["Task"] not in ("solve", "cocluster"):
+    describe, seconds = timed()  # Our library calls are timed warm too.
 result = {name: x if isinstance(x, int) else float(x) for name, x in describe().items()}
 json.dump(dict(result, seconds=seconds), sys.stdout, allow_nan=False)

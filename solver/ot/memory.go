@@ -15,11 +15,17 @@ var ErrTooLarge = errors.New("too large")
 // the cost, the plan being found and the last one.
 const EntropicCopies = 3
 
+// bytesPerNode is about the least that an exact Solver holds for a row or column.
+const bytesPerNode = 600
+
 // CheckMemory refuses copies of an n×m matrix that would take more than three
 // quarters of the machine's memory, or more than GOMEMLIMIT.
 func CheckMemory(n, m, copies int) error {
+	return checkBytes(8*float64(n)*float64(m)*float64(copies), "dense %d×%d matrices", n, m)
+}
+
+func checkBytes(need float64, what string, n, m int) error {
 	const gib, alwaysFits = 1 << 30, 64 << 20
-	need := 8 * float64(n) * float64(m) * float64(copies)
 	if need < alwaysFits {
 		return nil
 	}
@@ -30,5 +36,5 @@ func CheckMemory(n, m, copies int) error {
 	if need <= limit {
 		return nil
 	}
-	return fmt.Errorf("%w: dense %d×%d matrices need about %.1f GiB and the limit here is %.1f GiB", ErrTooLarge, n, m, need/gib, limit/gib)
+	return fmt.Errorf("%w: %s need about %.1f GiB and the limit here is %.1f GiB", ErrTooLarge, fmt.Sprintf(what, n, m), need/gib, limit/gib)
 }

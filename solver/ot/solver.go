@@ -69,6 +69,9 @@ type workspace struct {
 // NewSolver returns a Solver for row weights a and column weights b, each of
 // which it normalises to sum to one. Zero weights are allowed.
 func NewSolver(a, b []float64) (*Solver, error) {
+	if err := checkBytes(bytesPerNode*float64(len(a)+len(b)), "%d rows against %d", len(a), len(b)); err != nil {
+		return nil, fmt.Errorf("%w; use a sample of them", err)
+	}
 	a, err := Weights("the row weights", a, len(a))
 	if err != nil {
 		return nil, err

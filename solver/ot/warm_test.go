@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -114,5 +115,12 @@ func TestToleranceMustBeANumber(t *testing.T) {
 	s.Tol = math.NaN()
 	if _, err := s.Solve(t.Context(), Cost{Offset: mat.NewDense(2, 2, nil)}, 1); !errors.Is(err, ErrInput) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTooManyRowsAreRefused(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20))
+	if _, err := NewSolver(Uniform(1_000_000), Uniform(2)); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("a million rows under a limit of 256 MiB gave %v", err)
 	}
 }
