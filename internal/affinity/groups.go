@@ -9,13 +9,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"coot/internal/assign"
 	"coot/internal/kernel"
 	"coot/internal/thin"
 	"coot/solver/ot"
 )
 
 const (
-	seedTries = 6
+	seedTries   = 6
+	fitSoftness = 0.7
 	// The temperature of an assignment, in deviations of its cost.
 	firstSoftness = 1.5
 	lastSoftness  = 0.4
@@ -57,6 +59,38 @@ func (g *Graph) Seed(labels []int, groups int, rng *rand.Rand) *mat.Dense {
 	return members
 }
 
+// SeedBlind finds groups of equal size without the labels, and then numbers them so
+// that the labelled rows lie as near as they can to their own.
+func (g *Graph) SeedBlind(ctx context.Context, labels []int, groups int, rng *rand.Rand) *mat.Dense {
+	none := slices.Repeat([]int{-1}, len(labels))
+	members := g.Grow(ctx, g.Seed(none, groups, rng), none, ot.Uniform(groups))
+	costs := kernel.Mul(ctx, thin.OneHot(labels, groups).T(), g.likeness(ctx, members))
+	costs.Scale(-1, costs)
+	var numbering assign.Solver
+	numbering.Resize(groups)
+	numbering.Solve(costs.RawMatrix().Data, math.Inf(1))
+	return kernel.Mul(ctx, members, thin.OneHot(numbering.RowOf, groups))
+}
+
+// LabelFit is the log probability of the labels that are not negative, each judged
+// by its row's likeness to the other members of the groups.
+func (g *Graph) LabelFit(ctx context.Context, members *mat.Dense, labels []int) float64 {
+	n, groups := members.Dims()
+	scores := g.likeness(ctx, members)
+	scores.Scale(1/(fitSoftness*ot.Cost{Offset: scores}.Deviation(ctx, ot.Uniform(n), ot.Uniform(groups))+1e-9), scores)
+	return logProbability(scores, labels)
+}
+
+// logProbability is that of the labels that are not negative, given log odds.
+func logProbability(logOdds *mat.Dense, labels []int) (sum float64) {
+	for i, label := range labels {
+		if label >= 0 {
+			sum += logOdds.At(i, label) - floats.LogSumExp(logOdds.RawRowView(i))
+		}
+	}
+	return sum
+}
+
 // Grow alternates the groups' centres with a soft assignment that hardens as it
 // goes, and returns each row's probability of each group. Rows keep labels that
 // are not negative. Groups are held to the given shares, or are free if it is nil.
@@ -68,19 +102,24 @@ func (g *Graph) Grow(ctx context.Context, members *mat.Dense, labels []int, shar
 		scores := g.likeness(ctx, members)
 		softness := firstSoftness * math.Pow(lastSoftness/firstSoftness, float64(round)/(rounds-1))
 		scale := softness*ot.Cost{Offset: scores}.Deviation(ctx, rowWeights, groupWeights) + 1e-9
-		for i, label := range labels {
-			row := scores.RawRowView(i)
-			if label >= 0 {
-				clear(row)
-				row[label] = 1
-				continue
-			}
-			kernel.Exp(row, row, floats.Max(row), 1/scale)
-			floats.AddConst(1e-12, row)
-		}
-		members = balance(scores, shares)
+		members = balance(pinnedOdds(scores, labels, scale), shares)
 	}
 	return members
+}
+
+// pinnedOdds turns scores into odds in place. A labelled row gets its label alone.
+func pinnedOdds(scores *mat.Dense, labels []int, temperature float64) *mat.Dense {
+	for i, label := range labels {
+		row := scores.RawRowView(i)
+		if label >= 0 {
+			clear(row)
+			row[label] = 1
+			continue
+		}
+		kernel.Exp(row, row, floats.Max(row), 1/temperature)
+		floats.AddConst(1e-12, row)
+	}
+	return scores
 }
 
 // likeness returns the cosine between each row and each group's centre. The row

@@ -22,10 +22,10 @@ import (
 const (
 	// MaxClasses is the most classes that Auto takes.
 	MaxClasses = 500
-	// maxPairs bounds the last solve's sample plan, and so its memory, to about 1 GB.
-	maxPairs = 25e6
+	// maxPairs bounds the last solve's sample plan, and so its time.
+	maxPairs = 4e6
 
-	planSoftness = 0.15 // The last solve's ε, as a share of its transport cost.
+	planSoftness = 0.15 // The last solve's least ε, as a share of its transport cost.
 	finalTol     = 2e-3
 )
 
@@ -55,13 +55,13 @@ func (t task) auto(ctx context.Context, opt Options) (Result, error) {
 	extend := extension(ctx, featuresY, rowsY, t.labelsY)
 	average, best.belief = extend(average), extend(best.belief)
 
-	size = max(maxPairs/len(t.labelsY), 2*classes)
+	size = max(maxPairs/len(t.labelsY), 4*classes)
 	if opt.unbalanced() {
 		size = len(t.labelsX) // Result.Kept speaks of every row.
 	}
 	rowsX = sample(t.labelsX, size, rng)
 	res, err := t.withSource(rowsX).finish(ctx, best, opt)
-	if err != nil {
+	if res.Labels == nil {
 		return Result{}, err
 	}
 	if len(rowsX) < len(t.labelsX) {
@@ -71,7 +71,7 @@ func (t task) auto(ctx context.Context, opt Options) (Result, error) {
 	for j, label := range res.Labels {
 		res.Confidence[j] *= min((average.At(j, label)+1e-3)/(best.belief.At(j, label)+1e-3), 1)
 	}
-	return res, nil
+	return res, err
 }
 
 func (t task) withSource(rows []int) task {
@@ -84,21 +84,15 @@ func (t task) withSource(rows []int) task {
 // finish solves COOT from a guess, which also enters as a prior on the sample
 // plan, and reads the labels from that plan.
 func (t task) finish(ctx context.Context, g guess, opt Options) (Result, error) {
-	// The worse the tables match, the softer the plan and the more the guess counts.
 	// Unrelated standardised columns cost 2 a pair, and about 1.3 once matched.
-	softness := planSoftness * cmp.Or(g.cost, 1.3)
-	p := t.weighted(g.belief)
+	cost := cmp.Or(g.cost, 1.3)
+	// The worse and the fewer the columns, the softer the plan and the more the guess counts.
+	few := 3 / float64(min(t.x.RawMatrix().Cols, t.y.RawMatrix().Cols))
+	softness := max(planSoftness, few) * cost / correlation(cost)
+	p := t.guided(g.belief, softness)
 	p.EpsSamples = opt.epsSamples(softness)
-	var costs mat.Dense
-	costs.Apply(func(class, j int, belief float64) float64 {
-		if given := t.labelsY[j]; given != Unknown && given != class {
-			return 30 * softness
-		}
-		return -softness * math.Log(belief+1e-4)
-	}, g.belief.T())
-	p.PriorSamples = prep.Rows(&costs, t.labelsX)
 	res, err := opt.solve(ctx, p, solver.Options{Start: t.start(g), Tol: finalTol, InnerTol: 1e-6})
-	if err != nil {
+	if res.Samples.IsZero() {
 		return Result{}, err
 	}
 	sizes, scores := counts(t.labelsX, len(t.classes)), classMass(res.Samples, t.labelsX, len(t.classes))
@@ -118,7 +112,7 @@ func (t task) finish(ctx context.Context, g guess, opt Options) (Result, error) 
 		}
 	}
 	res.Labels, res.Confidence = decide(scores)
-	return res, nil
+	return res, err
 }
 
 // classPlan returns the sample plan that a belief implies and its marginals, with
@@ -141,11 +135,20 @@ func (t task) classPlan(belief *mat.Dense) (perRow *mat.Dense, weights, weightsY
 	return perRow, weights, weightsY
 }
 
-// weighted returns COOT between the standardised tables, with the weights of classPlan.
-func (t task) weighted(belief *mat.Dense) solver.Problem {
+// guided returns COOT between the standardised tables, with the weights of classPlan
+// and a prior that charges each pair strength times its surprise under the belief.
+func (t task) guided(belief *mat.Dense, strength float64) solver.Problem {
+	var costs mat.Dense
+	costs.Apply(func(class, j int, chance float64) float64 {
+		if given := t.labelsY[j]; given != Unknown && given != class {
+			return 30 * strength
+		}
+		return -strength * math.Log(chance+1e-6)
+	}, belief.T())
 	_, weights, weightsY := t.classPlan(belief)
 	weightsX := prep.Pick(weights, t.labelsX)
-	return solver.Problem{X: standardise(t.x, weightsX), Y: standardise(t.y, weightsY), RowWeightsX: weightsX, RowWeightsY: weightsY}
+	return solver.Problem{X: standardise(t.x, weightsX), Y: standardise(t.y, weightsY),
+		RowWeightsX: weightsX, RowWeightsY: weightsY, PriorSamples: prep.Rows(&costs, t.labelsX)}
 }
 
 // standardise gives each column mean 0 and deviation 1 under the rows' weights, so

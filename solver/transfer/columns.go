@@ -17,8 +17,8 @@ import (
 // of unrelated columns it does not: some pairing of columns fits any labelling.
 
 const (
-	costWeight    = 30.0 // Log odds lost when the transport cost grows e times.
-	blindHandicap = 2.0  // Log odds by which a guess from the columns alone starts behind.
+	costWeight   = 30.0 // Log odds lost when the transport cost grows e times.
+	mostCostOdds = 10.0
 )
 
 // narrow reports whether many descents are cheap.
@@ -32,77 +32,86 @@ func (t task) mayShareColumns() bool {
 // weighByColumns adds the labellings that COOT finds by itself, and moves odds
 // towards the guesses under which the tables match best.
 func (g *guesser) weighByColumns(ctx context.Context, guesses []guess) ([]guess, error) {
-	tried := 1
-	if g.narrow() {
-		tried = min(len(guesses), 8)
-	}
-	found, err := g.columnGuesses(ctx, guesses[0].odds)
+	found, err := g.columnGuesses(ctx)
 	if err != nil {
 		return nil, err
 	}
-	guesses, tried = append(found, guesses...), tried+len(found)
-	least, most := math.Inf(1), 0.0
-	for i := range guesses[:tried] {
-		res, err := solver.Solve(ctx, g.weighted(guesses[i].belief), solver.Options{Search: solver.BCD, MaxRounds: 3, Start: g.start(guesses[i])})
+	tried := len(found) + 1
+	if g.narrow() {
+		tried = len(found) + min(len(guesses), 8)
+	}
+	guesses = append(found, guesses...)[:tried]
+	least := math.Inf(1)
+	for i, next := range guesses {
+		// The prior keeps the descent from drifting to another labelling.
+		p := g.guided(next.belief, 1)
+		res, err := solver.Solve(ctx, p, solver.Options{Search: solver.BCD, MaxRounds: 3, Start: g.start(next)})
 		if err != nil {
 			return nil, err
 		}
-		cost := res.Terms.Transport + 1e-3
-		guesses[i].features, guesses[i].cost = res.Features, cost
-		least, most = min(least, cost), max(most, cost)
+		guesses[i].features, guesses[i].cost = res.Features, res.Terms.Transport+1e-3
+		least = min(least, guesses[i].cost)
 	}
+	limit := g.columnOdds(least)
 	for i := range guesses {
-		if i >= tried {
-			guesses[i].cost = most
-		}
-		// The closer the best match, the likelier that the columns do correspond.
-		guesses[i].odds -= costWeight * math.Log(guesses[i].cost/least)
+		guesses[i].odds -= min(costWeight*math.Log(guesses[i].cost/least), limit)
 	}
 	return guesses, nil
 }
 
+// columnOdds is the most that a match of the given cost may count for. A few unrelated
+// columns can match well by chance, and labels must then be able to overrule them.
+func (t task) columnOdds(cost float64) float64 {
+	d, e := t.x.RawMatrix().Cols, t.y.RawMatrix().Cols
+	odds := float64(min(d, e)) * correlation(cost)
+	if d != e {
+		odds /= 3
+	}
+	return min(odds, mostCostOdds)
+}
+
+// correlation is that between matched standardised columns with the given cost.
+func correlation(cost float64) float64 { return max(1-cost/2, 0.02) }
+
 // columnGuesses searches for a matching of columns without the target's labels,
-// which can then judge it fairly. The odds are a little below those given.
-func (g *guesser) columnGuesses(ctx context.Context, odds float64) (found []guess, err error) {
+// and reads labellings from it.
+func (g *guesser) columnGuesses(ctx context.Context) (found []guess, err error) {
 	// Columns in the same units are known by their means and scales.
 	problems := []solver.Problem{{X: standardiseWhole(g.x), Y: standardiseWhole(g.y)}}
-	if scored := (solver.Problem{X: prep.ZScoreCols(g.x), Y: prep.ZScoreCols(g.y)}); g.narrow() &&
-		!(mat.EqualApprox(scored.X, problems[0].X, 0.01) && mat.EqualApprox(scored.Y, problems[0].Y, 0.01)) {
+	scored := solver.Problem{X: prep.ZScoreCols(g.x), Y: prep.ZScoreCols(g.y)}
+	if g.narrow() {
 		problems = append(problems, scored)
 	}
+	classOf := make([]int, len(g.classes))
+	for class := range classOf {
+		classOf[class] = class
+	}
+	// A few columns have few matchings to search.
+	effort := min(float64(g.x.RawMatrix().Cols+g.y.RawMatrix().Cols)/100, 1)
 	for _, p := range problems {
-		res, err := solver.Solve(ctx, p, solver.Options{MaxRounds: 10, Tol: 1e-4, Seed: g.rng.Uint64()})
+		res, err := solver.Solve(ctx, p, solver.Options{MaxRounds: 10, Tol: 1e-4, Effort: effort, Seed: g.rng.Uint64()})
 		if err != nil {
 			return nil, err
 		}
 		// One large column can decide the rows of the search, so match them afresh.
-		p = solver.Problem{X: prep.ZScoreCols(g.x), Y: prep.ZScoreCols(g.y)}
-		res, err = solver.Solve(ctx, p, solver.Options{Search: solver.BCD, MaxRounds: 3, Start: solver.Start{Features: res.Features}})
+		res, err = solver.Solve(ctx, scored, solver.Options{Search: solver.BCD, MaxRounds: 3, Start: solver.Start{Features: res.Features}})
 		if err != nil {
 			return nil, err
 		}
 		votes := classMass(res.Samples, g.labelsX, len(g.classes))
 		votes.Scale(float64(len(g.labelsY)), votes)
-		odds := odds - blindHandicap + g.labelOdds(thin.Labels(votes))
-		// The plan forces the source's shares on the target; the graph frees them.
-		for _, belief := range []*mat.Dense{soften(votes), g.graph.Grow(ctx, votes, g.labelsY, nil)} {
-			found = append(found, guess{belief: belief, labels: thin.Labels(belief), odds: odds, features: res.Features})
+		// The plan forces the source's shares on the target; growing frees them.
+		beliefs := []*mat.Dense{soften(votes), g.graph.Grow(ctx, votes, g.labelsY, nil)}
+		if g.mixture != nil {
+			beliefs = append(beliefs, g.mixture.Grow(ctx, votes, g.labelsY))
+		}
+		for _, belief := range beliefs {
+			labels := thin.Labels(belief)
+			odds := g.groupingOdds(ctx, belief, g.labelsY) + g.namingOdds(logCloseness(ctx, g.near, labels, len(classOf)), classOf, labels)
+			found = append(found, guess{belief: belief, labels: labels, odds: odds, features: res.Features})
 		}
 	}
 	return found, nil
-}
-
-// labelOdds is the log odds of labels made blind, against labels that were fitted
-// to the given ones: nothing if few are wrong, and falling with each further one.
-func (t task) labelOdds(labels []int) (odds float64) {
-	for j, given := range t.labelsY {
-		if given == labels[j] {
-			odds += 0.5
-		} else if given != Unknown {
-			odds -= 3
-		}
-	}
-	return min(odds, 1)
 }
 
 // soften turns hard votes into beliefs that a plan can still overrule.

@@ -19,16 +19,19 @@ import (
 )
 
 const (
-	groupingStarts = 40
+	openStarts     = 40 // Groupings tried if some class has no label in the target.
+	anchoredStarts = 9  // And if all have.
 	namingStarts   = 40
 
 	// The weights of the evidence for a guess.
-	graphWeight  = 1.0 // Its groups follow the target's graph.
-	shapeWeight  = 2.0 // They lie as the source's classes do.
-	sharesWeight = 0.8 // They have those classes' shares.
-	absentCost   = 1.0 // Against each class that it leaves out.
+	graphWeight   = 1.0 // Its groups follow the target's graph.
+	shapeWeight   = 4.0 // They lie as the source's classes do.
+	sharesWeight  = 0.8 // They have those classes' shares.
+	mixtureWeight = 6.0 // In a narrow table, they fit a mixture of Gaussians.
+	labelWeight   = 3.0 // The labelled rows sit well in them.
+	absentCost    = 1.0 // Against each class that it leaves out.
 	// temperature divides the sum, whose terms are not independent.
-	temperature = 4.0
+	temperature = 6.0
 )
 
 // A guess is one way to label the target.
@@ -45,11 +48,12 @@ type guess struct {
 // A guesser groups the target and names the groups after the source's classes.
 type guesser struct {
 	task
-	rng    *rand.Rand
-	graph  *affinity.Graph
-	near   *mat.Dense // See closeness, of the target.
-	logs   *mat.Dense // See logCloseness, of the source.
-	shares []float64  // Of the source's classes.
+	rng     *rand.Rand
+	graph   *affinity.Graph
+	mixture *affinity.Mixture // Nil if the target is wide.
+	near    *mat.Dense        // See closeness, of the target.
+	logs    *mat.Dense        // See logCloseness, of the source.
+	shares  []float64         // Of the source's classes.
 
 	// Classes that label some target row, and those that only the source has. Group k
 	// is class anchored[k], and any further groups have yet to be named.
@@ -61,8 +65,8 @@ type guesser struct {
 func newGuesser(ctx context.Context, t task, featuresX, featuresY *mat.Dense, rng *rand.Rand) *guesser {
 	classes := len(t.classes)
 	g := &guesser{task: t, rng: rng, near: closeness(ctx, featuresY), shares: counts(t.labelsX, classes),
-		graph: affinity.NewGraph(ctx, featuresY, classes, rng),
-		logs:  logCloseness(ctx, closeness(ctx, featuresX), t.labelsX, classes)}
+		graph: affinity.NewGraph(ctx, featuresY, classes, rng), mixture: affinity.NewMixture(featuresY),
+		logs: logCloseness(ctx, closeness(ctx, featuresX), t.labelsX, classes)}
 	floats.Scale(1/floats.Sum(g.shares), g.shares)
 	for class, given := range counts(t.labelsY, classes) {
 		if given > 0 {
@@ -91,39 +95,50 @@ func (g *guesser) guesses(ctx context.Context) ([]guess, error) {
 }
 
 // groupings returns soft partitions of the target, some with free shares and some
-// with the source's. Where classes may be absent, some have fewer groups.
+// with the source's.
 func (g *guesser) groupings(ctx context.Context) (found []*mat.Dense) {
 	rows, classes := len(g.anchors), len(g.classes)
-	starts := 1
-	if len(g.open) > 0 {
-		starts = min(max(2e8/(rows*rows*classes), 4), groupingStarts)
+	starts := min(max(2e8/(rows*rows*classes), 4), openStarts)
+	if len(g.open) == 0 {
+		starts = min(starts, anchoredStarts)
 	}
-	var scores []float64
+	var seen []float64
 	keep := func(members *mat.Dense) {
-		score := g.graph.Modularity(thin.Labels(members), members.RawMatrix().Cols)
-		if !slices.Contains(scores, score) || len(g.open) == 0 {
-			found, scores = append(found, members), append(scores, score)
+		if score := g.graph.Modularity(thin.Labels(members), members.RawMatrix().Cols); !slices.Contains(seen, score) {
+			found, seen = append(found, members), append(seen, score)
 		}
 	}
 	for start := 0; start < starts && ctx.Err() == nil; start++ {
-		groups := classes
-		if start%3 == 2 {
-			groups -= 1 + start/3%len(g.open)
-			groups = max(groups, min(classes, 2))
-		}
-		groups = max(min(groups, rows), len(g.anchored))
-		seeds := g.graph.Seed(g.anchors, groups, g.rng)
+		seeds := g.seeds(ctx, start)
 		free := g.graph.Grow(ctx, seeds, g.anchors, nil)
 		keep(free)
-		if groups == classes {
+		if g.mixture != nil {
+			keep(g.mixture.Grow(ctx, seeds, g.anchors))
+			keep(g.mixture.Grow(ctx, free, g.anchors))
+		}
+		if seeds.RawMatrix().Cols == classes {
 			held := g.graph.Grow(ctx, seeds, g.anchors, g.sharesFor(free))
 			keep(held)
-			if len(g.open) == 0 {
+			if start == 0 {
 				keep(g.graph.Grow(ctx, held, g.anchors, nil))
 			}
 		}
 	}
 	return found
+}
+
+// seeds returns the members that a start grows from. Where classes may be absent,
+// every third start has fewer groups.
+func (g *guesser) seeds(ctx context.Context, start int) *mat.Dense {
+	groups := len(g.classes)
+	if len(g.open) == 0 && start > 0 {
+		// One odd labelled row can lead its whole group astray.
+		return g.graph.SeedBlind(ctx, g.anchors, groups, g.rng)
+	}
+	if start%3 == 2 {
+		groups = max(groups-1-start/3%len(g.open), min(groups, 2))
+	}
+	return g.graph.Seed(g.anchors, max(min(groups, len(g.anchors)), len(g.anchored)), g.rng)
 }
 
 // sharesFor gives each group the share of a source class: its own if it is
@@ -147,25 +162,47 @@ func (g *guesser) sharesFor(members *mat.Dense) []float64 {
 
 // name returns a guess for each of the best few ways to name the groups.
 func (g *guesser) name(ctx context.Context, members *mat.Dense) (named []guess, err error) {
-	rows, groups := members.Dims()
 	labels := thin.Labels(members)
-	logs := logCloseness(ctx, g.near, labels, groups)
+	logs := logCloseness(ctx, g.near, labels, members.RawMatrix().Cols)
 	namings, err := g.namings(ctx, logs)
-	// More rows say little more, since the graph's faults do not average out.
-	evidence := float64(min(rows, 200))
-	fit := graphWeight*evidence*g.graph.Modularity(labels, groups) - absentCost*float64(len(g.classes)-groups)
+	fit := g.groupingOdds(ctx, members, g.anchors)
 	for _, classOf := range namings {
-		next := guess{belief: kernel.Mul(ctx, members, thin.OneHot(classOf, len(g.classes))), labels: prep.Pick(classOf, labels)}
-		sizes := counts(next.labels, len(g.classes))
-		floats.Scale(evidence/float64(rows), sizes)
-		shared := g.inSource(classOf)
-		next.odds = fit + sharesWeight*sameShares(sizes, g.shares)
-		if len(shared) > 0 {
-			next.odds += shapeWeight * resemblance(shape(logs, shared), shape(g.logs, prep.Pick(classOf, shared)))
-		}
-		named = append(named, next)
+		belief := kernel.Mul(ctx, members, thin.OneHot(classOf, len(g.classes)))
+		classes := prep.Pick(classOf, labels)
+		named = append(named, guess{belief: belief, labels: classes, odds: fit + g.namingOdds(logs, classOf, classes)})
 	}
 	return named, err
+}
+
+// evidence is how many rows the target counts as. More say little more, since the
+// faults of its models do not average out.
+func (g *guesser) evidence() float64 { return float64(min(len(g.labelsY), 200)) }
+
+// groupingOdds says how well groups suit the target and its given labels.
+func (g *guesser) groupingOdds(ctx context.Context, members *mat.Dense, given []int) float64 {
+	labels, groups := thin.Labels(members), members.RawMatrix().Cols
+	perRow, ofLabels := graphWeight*g.graph.Modularity(labels, groups), g.graph.LabelFit(ctx, members, given)
+	if g.mixture != nil {
+		fit, labelFit := g.mixture.Fit(ctx, thin.OneHot(labels, groups), given)
+		// The more columns, the less a table is Gaussian.
+		trust := min(8/float64(g.y.RawMatrix().Cols), 1)
+		perRow, ofLabels = perRow+mixtureWeight*trust*fit, ofLabels+trust*labelFit
+	}
+	return (g.evidence()*perRow + labelWeight*ofLabels - absentCost*float64(len(g.classes)-groups)) / temperature
+}
+
+// namingOdds says how well groups resemble the classes that they are named after.
+// logs is their logCloseness, and labels the class that each row then has.
+func (g *guesser) namingOdds(logs *mat.Dense, classOf, labels []int) float64 {
+	sizes := counts(labels, len(g.classes))
+	floats.Scale(g.evidence()/float64(len(labels)), sizes)
+	odds := sharesWeight * sameShares(sizes, g.shares)
+	if shared := g.inSource(classOf); len(shared) > 0 {
+		// A few columns show only a chance view of how the classes lie.
+		trust := min(float64(min(g.x.RawMatrix().Cols, g.y.RawMatrix().Cols)+8)/64, 1)
+		odds += shapeWeight * trust * resemblance(shape(logs, shared), shape(g.logs, prep.Pick(classOf, shared)))
+	}
+	return odds / temperature
 }
 
 // inSource lists the places in classes of those that the source has.
@@ -222,14 +259,13 @@ func merge(all []guess) (merged []guess) {
 			merged, totals = append(merged, next), append(totals, 1)
 			continue
 		}
-		weight := math.Exp((next.odds - merged[at].odds) / temperature)
+		weight := math.Exp(next.odds - merged[at].odds)
 		kernel.Axpy(merged[at].belief.RawMatrix().Data, weight, next.belief.RawMatrix().Data)
 		totals[at] += weight
 	}
 	for i := range merged {
 		merged[i].belief.Scale(1/totals[i], merged[i].belief)
 		merged[i].labels = thin.Labels(merged[i].belief)
-		merged[i].odds /= temperature
 	}
 	return merged
 }

@@ -28,11 +28,11 @@ func (t task) paper(ctx context.Context, opt Options) (Result, error) {
 		p.PriorSamples = Mismatch(t.labelsX, t.labelsY, paperPenalty)
 	}
 	res, err := opt.solve(ctx, p, solver.Options{AbsTol: paperTol})
-	if err != nil {
+	if res.Samples.IsZero() {
 		return Result{}, err
 	}
 	res.Labels, res.Confidence = Vote(res.Samples, t.labelsX)
-	return res, nil
+	return res, err
 }
 
 // Mismatch returns the prior that charges penalty for pairing rows whose labels

@@ -81,6 +81,8 @@ type Result struct {
 }
 
 // Predict labels the rows of p.Y. Errors about p or opt wrap solver.ErrInput.
+//
+// If ctx ends first, Predict returns its error, and labels too if there is a plan yet.
 func Predict(ctx context.Context, p Problem, opt Options) (Result, error) {
 	if err := opt.check(); err != nil {
 		return Result{}, err
@@ -97,7 +99,7 @@ func Predict(ctx context.Context, p Problem, opt Options) (Result, error) {
 		method = t.paper
 	}
 	res, err := method(ctx, opt)
-	if err != nil {
+	if res.Labels == nil {
 		return Result{}, err
 	}
 	for j, class := range res.Labels {
@@ -111,7 +113,7 @@ func Predict(ctx context.Context, p Problem, opt Options) (Result, error) {
 			res.Labels[j] = t.classes[class]
 		}
 	}
-	return res, nil
+	return res, err
 }
 
 func (o Options) check() error {
