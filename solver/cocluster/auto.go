@@ -24,18 +24,19 @@ func fitAuto(ctx context.Context, problem solver.Problem, opt Options) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	var best *fit
+	var winner search
 	rounds := 0
 	for _, d := range models {
 		s := search{data: d, opt: opt, rounds: rounds}
 		s.explore(ctx)
-		if rounds = s.rounds; best == nil || s.best != nil && countsWin(ctx, s.best, best) {
-			best = s.best
+		if rounds = s.rounds; winner.best == nil || s.best != nil && countsWin(ctx, s.best, winner.best) {
+			winner = s
 		}
 	}
-	if best == nil {
+	if winner.best == nil {
 		return Result{Status: solver.Cancelled}, ctx.Err()
 	}
+	best := winner.answer(ctx)
 	final, status := finish(ctx, best, opt, rounds)
 	if err := cmp.Or(best.err, final.err); err != nil {
 		return Result{}, err
@@ -50,8 +51,8 @@ func fitAuto(ctx context.Context, problem solver.Problem, opt Options) (Result, 
 
 func (o Options) autoRounds() int { return cmp.Or(o.MaxRounds, 200) }
 
-// finish rounds a fit to labels, whose counts fix the shares that were free, and
-// descends on the objective that the caller asked for.
+// finish rounds a fit to labels, whose counts fix the shares that were free. Unless
+// those are the answer, it descends on the objective that the caller asked for.
 func finish(ctx context.Context, found *fit, opt Options, roundsBefore int) (*fit, solver.Status) {
 	var member [2]*mat.Dense
 	rules := [2]rule{{shares: opt.RowShares, eps: opt.EpsRows}, {shares: opt.ColShares, eps: opt.EpsCols}}
@@ -64,8 +65,8 @@ func finish(ctx context.Context, found *fit, opt Options, roundsBefore int) (*fi
 		}
 	}
 	f, status := newFit(ctx, found.data, member, rules), solver.RoundLimit
-	if f.data.model == Counts && opt.RowShares == nil && opt.ColShares == nil {
-		// Exact steps would chase the noise in short rows and rare columns.
+	if opt.freeShares() && !opt.entropic() && (f.data.model == Counts || found.judged(rows) && found.judged(cols)) {
+		// Each member has its likeliest label. Exact steps would only chase the noise.
 		if found.settled {
 			status = solver.Converged
 		}
@@ -85,6 +86,9 @@ func finish(ctx context.Context, found *fit, opt Options, roundsBefore int) (*fi
 	}
 	return f, status
 }
+
+// judged reports whether the memberships along axis are sound probabilities.
+func (f *fit) judged(axis int) bool { return f.rules[axis].soft && f.ample(axis) }
 
 // labels gives each member its likeliest cluster, and each cluster a member.
 func (f *fit) labels(axis int) []int {

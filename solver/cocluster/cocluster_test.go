@@ -191,8 +191,8 @@ func TestAutoFindsManySkewedBlocks(t *testing.T) {
 	}
 }
 
-func TestAutoEndsAtACOOTOptimum(t *testing.T) {
-	p := noisy(4, []int{15, 25, 40}, []int{10, 30}, 6)
+func TestAutoEndsAtACOOTOptimumOnASmallMatrix(t *testing.T) {
+	p := noisy(4, []int{15, 25, 40}, []int{6, 12}, 6)
 	res := mustFit(t, p.x, cocluster.Options{K: 3, M: 2})
 	again, err := solver.Solve(t.Context(), solver.Problem{X: p.x, Y: res.Summary, RowWeightsY: res.RowShares, ColWeightsY: res.ColShares},
 		solver.Options{Search: solver.BCD, Start: solver.Start{Features: res.Cols}})
@@ -259,6 +259,18 @@ func TestSparseCountsAreGroupedByProportions(t *testing.T) {
 	}
 	if math.Abs(value-res.Value) > 1e-9 {
 		t.Errorf("the value is %v, but its definition gives %v", res.Value, value)
+	}
+}
+
+func TestCountsSurviveAHugeEntryAndEmptyLines(t *testing.T) {
+	p := documents(6)
+	p.x.Set(0, 0, 300)
+	clear(p.x.RawRowView(1))
+	p.x.SetCol(1, make([]float64, len(p.rows)))
+	opt := cocluster.Options{K: 3, M: 3, Model: cocluster.Counts}
+	res := mustFit(t, p.x, opt)
+	if checkResult(t, p.x, opt, res); !(res.Value > 0) {
+		t.Errorf("value %v", res.Value)
 	}
 }
 

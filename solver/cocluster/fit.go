@@ -63,6 +63,15 @@ func (f *fit) with(ctx context.Context, axis int, z *mat.Dense) *fit {
 
 func (f *fit) clusters(axis int) int { return len(f.sizes[axis]) }
 
+// won counts the members whose likeliest cluster each one is.
+func (f *fit) won(axis int) []float64 { return count(thin.Labels(f.member[axis]), f.clusters(axis)) }
+
+// ample reports whether an axis has enough members to tell its clusters from noise.
+func (f *fit) ample(axis int) bool {
+	const perCluster = 10
+	return len(f.data.weights[axis]) >= perCluster*f.clusters(axis)
+}
+
 // score is the entropic objective at the noise level, in nats. Only soft plans
 // count their entropy.
 func (f *fit) score() float64 {

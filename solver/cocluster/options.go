@@ -116,6 +116,8 @@ func checkClusters(axis string, clusters, items int, shares []float64) error {
 
 func (o Options) entropic() bool { return o.EpsRows > 0 || o.EpsCols > 0 }
 
+func (o Options) freeShares() bool { return o.RowShares == nil && o.ColShares == nil }
+
 // settled reports whether a round that took the value from last to now is the last.
 func (o Options) settled(last, now float64) bool {
 	change := math.Abs(last - now)

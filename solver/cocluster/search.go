@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/stream"
-	"coot/internal/thin"
 	"coot/internal/threads"
 )
 
@@ -34,6 +33,7 @@ type search struct {
 	rules    [2]rule
 	points   [2]*mat.Dense // A spectral embedding of each axis.
 	best     *fit
+	rivals   []*fit // Under Counts, the fits that are nearly as good, best among them.
 	rounds   int // Over all proposals.
 }
 
@@ -50,14 +50,18 @@ func (s *search) explore(ctx context.Context) {
 	}
 }
 
-// sharpen makes an axis exact if the labels stray far from the plan, as happens
-// when the data does not support so many clusters: entropic plans then blur them
-// together. It reports whether it changed a rule.
+// sharpen makes an axis exact if its clusters blur together, and reports whether
+// it changed a rule. Under Levels, with enough members, blur means that the data
+// holds fewer clusters than were asked for. Exact steps would cut a real one along
+// its noise, so they are then kept for when one cluster has nearly everything.
 func (s *search) sharpen() (changed bool) {
-	for axis, z := range s.best.member {
-		won := count(thin.Labels(z), s.clusters[axis])
-		strayed := floats.Distance(won, s.best.sizes[axis], 1) / 2 / floats.Sum(won)
-		if s.rules[axis].soft && (strayed > 0.25 || slices.Contains(won, 0)) {
+	const farAstray, nearlyAll = 0.25, 0.9
+	f := s.best
+	for axis, sizes := range f.sizes {
+		won, n := f.won(axis), floats.Sum(sizes)
+		blurred := slices.Contains(won, 0) || floats.Distance(won, sizes, 1)/2 > farAstray*n
+		believed := s.data.model == Levels && f.ample(axis) && floats.Max(won) < nearlyAll*n
+		if s.rules[axis].soft && blurred && !believed {
 			s.rules[axis].soft, changed = false, true
 		}
 	}
@@ -72,6 +76,7 @@ func (s *search) run(ctx context.Context) {
 		starts, patience = 24, 4
 	}
 	before := s.rounds
+	s.rivals = nil
 	s.try(ctx, "start", starts, s.start)
 	for pass, failures := 0, 0; failures < patience && pass < 4+s.opt.K+s.opt.M; pass++ {
 		if ctx.Err() != nil || float64(s.rounds-before)*work > workBudget {
@@ -112,6 +117,7 @@ func (s *search) try(ctx context.Context, name any, count int, propose func(cont
 		if gain := s.best.score() - f.score(); gain > 0 {
 			s.best, improved = f, improved || gain > 1
 		}
+		s.remember(f)
 		s.rounds += f.rounds
 		s.opt.report(s.rounds, s.best.value())
 	}
