@@ -34,7 +34,7 @@ type search struct {
 	points   [2]*mat.Dense // A spectral embedding of each axis.
 	best     *fit
 	rivals   []*fit // Under Counts, the fits that are nearly as good, best among them.
-	rounds   int // Over all proposals.
+	rounds   int    // Over all proposals.
 }
 
 // explore sets s.best, unless ctx ends before the first start.
