@@ -32,7 +32,7 @@ type coot struct {
 }
 
 func (m coot) Validate() error { return prep.CheckNames(m.Normalize) }
-func (coot) seconds() float64  { return 1 }
+func (coot) seconds() float64  { return 0.6 }
 
 func (m coot) predict(ctx context.Context, t task) (prediction, error) {
 	t, err := t.normalized(m.Normalize)
@@ -46,7 +46,7 @@ func (m coot) predict(ctx context.Context, t task) (prediction, error) {
 // cootAuto is what `coot transfer` does by default.
 type cootAuto struct{}
 
-func (cootAuto) seconds() float64 { return 0.5 }
+func (cootAuto) seconds() float64 { return 0.2 }
 
 func (cootAuto) predict(ctx context.Context, t task) (prediction, error) {
 	return t.transfer(ctx, transfer.Options{Seed: t.seed})

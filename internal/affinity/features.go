@@ -1,6 +1,6 @@
 // Package affinity finds the groups among the rows of one table: it puts the rows
 // on a common scale, joins them in a graph of neighbours, and grows soft groups
-// on that graph from whatever labels are known.
+// from whatever labels are known, on that graph or as a Gaussian mixture.
 package affinity
 
 import (
@@ -65,10 +65,15 @@ func flatten(ctx context.Context, x *mat.Dense, groups int, rng *rand.Rand) *mat
 	if cols <= wide || rank > mostAxes {
 		return x
 	}
-	// Each axis of the inner products comes with its variance for a length.
-	axes := thin.New(ctx, kernel.Mul(ctx, x, x.T())).Embed(ctx, rank, false, rng)[0]
+	axes := principalAxes(ctx, x, rank, rng)
 	squares := prep.SquaredNorms(mat.DenseCopyOf(axes.T()))
 	knee := math.Sqrt(max(squares[min(max(groups-2, 0), rank-1)], 1e-6*squares[0], 1e-200))
 	axes.Apply(func(_, j int, v float64) float64 { return v / (math.Sqrt(squares[j]) + knee) }, axes)
 	return prep.UnitRows(axes)
+}
+
+// principalAxes returns the leading left singular vectors of x as columns, each with
+// the square of its singular value for a length.
+func principalAxes(ctx context.Context, x *mat.Dense, rank int, rng *rand.Rand) *mat.Dense {
+	return thin.New(ctx, kernel.Mul(ctx, x, x.T())).Embed(ctx, rank, false, rng)[0]
 }

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	seedTries   = 6
-	fitSoftness = 0.7
+	seedTries = 6
 	// The temperature of an assignment, in deviations of its cost.
 	firstSoftness = 1.5
 	lastSoftness  = 0.4
+	fitSoftness   = 0.7 // In LabelFit.
 )
 
 // Seed returns starting members for groups: the rows whose label is not negative

@@ -3,6 +3,7 @@ package affinity
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,23 +14,37 @@ import (
 	"coot/internal/thin"
 )
 
-// A Mixture models the groups of a narrow table as Gaussians with one covariance.
+const (
+	// A wide table gets a mixture only for this many groups or fewer. Beyond that the
+	// graph has little reason to split a large group, and follows real data better.
+	fewGroups = 6
+	wideTrust = 0.2 // The trust in such a mixture.
+)
+
+// A Mixture models the groups of a table as Gaussians with one covariance.
 // Unlike a Graph, it has no taste for groups of equal size.
 type Mixture struct {
 	points *mat.Dense
+	trust  float64   // Scales what Fit returns.
 	floors []float64 // The least variance of each column within a group.
 }
 
-// NewMixture takes rows that come from Features. It returns nil if they are wide.
-func NewMixture(features *mat.Dense) *Mixture {
-	_, cols := features.Dims()
+// NewMixture takes rows that come from Features, and keeps only the leading axes
+// of wide ones. It returns nil for a wide table of many groups.
+func NewMixture(ctx context.Context, features *mat.Dense, groups int, rng *rand.Rand) *Mixture {
+	n, cols := features.Dims()
+	// The more columns, the less a table is Gaussian.
+	m := &Mixture{points: features, trust: min(8/float64(cols), 1)}
 	if cols > wide {
-		return nil
+		if groups > fewGroups {
+			return nil
+		}
+		cols, m.trust = min(groups+1, n), wideTrust
+		m.points = prep.ZScoreCols(principalAxes(ctx, features, cols, rng))
 	}
-	m := &Mixture{points: features}
 	for j := range cols {
 		// A value stands for the step around it, or a yes/no column would split any table.
-		values := slices.Compact(slices.Sorted(slices.Values(mat.Col(nil, j, features))))
+		values := slices.Compact(slices.Sorted(slices.Values(mat.Col(nil, j, m.points))))
 		step := (values[len(values)-1] - values[0]) / float64(max(len(values)-1, 1))
 		m.floors = append(m.floors, step*step/12+1e-3)
 	}
@@ -56,7 +71,7 @@ func (m *Mixture) Fit(ctx context.Context, members *mat.Dense, labels []int) (pe
 	for i := range n {
 		total += floats.LogSumExp(logs.RawRowView(i))
 	}
-	return total / float64(n), logProbability(logs, labels)
+	return m.trust * total / float64(n), m.trust * logProbability(logs, labels)
 }
 
 // logDensities fits the groups to their members, and returns the log of each

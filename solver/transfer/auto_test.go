@@ -156,6 +156,14 @@ func embedded(seed uint64, centres [][]float64, cols int) blobs {
 // uneven has no symmetry, so its geometry names every class.
 var uneven = [][]float64{{0, 0, 0}, {1, 0, 0}, {1.6, 1.5, 0}, {-1.5, 0.5, 1.5}, {0, 3, 2}}
 
+func TestAutoKeepsALargeClassWholeInAWideTable(t *testing.T) {
+	two := [][]float64{{0}, {1}}
+	target := embedded(2, two, 200)
+	target.sizes = []int{70, 8}
+	p, truth := between(1, embedded(1, two, 300), target, 0, 1)
+	wantAccuracy(t, mustPredict(t, p, Options{}).Labels, truth, 0.97)
+}
+
 func TestAutoNamesClassesByGeometry(t *testing.T) {
 	p, truth := between(1, embedded(1, uneven, 300), embedded(2, uneven, 200))
 	wantAccuracy(t, mustPredict(t, p, Options{}).Labels, truth, 0.97)

@@ -27,7 +27,7 @@ const (
 	graphWeight   = 1.0 // Its groups follow the target's graph.
 	shapeWeight   = 4.0 // They lie as the source's classes do.
 	sharesWeight  = 0.8 // They have those classes' shares.
-	mixtureWeight = 6.0 // In a narrow table, they fit a mixture of Gaussians.
+	mixtureWeight = 6.0 // They fit a mixture of Gaussians.
 	labelWeight   = 3.0 // The labelled rows sit well in them.
 	absentCost    = 1.0 // Against each class that it leaves out.
 	// temperature divides the sum, whose terms are not independent.
@@ -50,7 +50,7 @@ type guesser struct {
 	task
 	rng     *rand.Rand
 	graph   *affinity.Graph
-	mixture *affinity.Mixture // Nil if the target is wide.
+	mixture *affinity.Mixture // May be nil.
 	near    *mat.Dense        // See closeness, of the target.
 	logs    *mat.Dense        // See logCloseness, of the source.
 	shares  []float64         // Of the source's classes.
@@ -65,7 +65,7 @@ type guesser struct {
 func newGuesser(ctx context.Context, t task, featuresX, featuresY *mat.Dense, rng *rand.Rand) *guesser {
 	classes := len(t.classes)
 	g := &guesser{task: t, rng: rng, near: closeness(ctx, featuresY), shares: counts(t.labelsX, classes),
-		graph: affinity.NewGraph(ctx, featuresY, classes, rng), mixture: affinity.NewMixture(featuresY),
+		graph: affinity.NewGraph(ctx, featuresY, classes, rng), mixture: affinity.NewMixture(ctx, featuresY, classes, rng),
 		logs: logCloseness(ctx, closeness(ctx, featuresX), t.labelsX, classes)}
 	floats.Scale(1/floats.Sum(g.shares), g.shares)
 	for class, given := range counts(t.labelsY, classes) {
@@ -184,9 +184,7 @@ func (g *guesser) groupingOdds(ctx context.Context, members *mat.Dense, given []
 	perRow, ofLabels := graphWeight*g.graph.Modularity(labels, groups), g.graph.LabelFit(ctx, members, given)
 	if g.mixture != nil {
 		fit, labelFit := g.mixture.Fit(ctx, thin.OneHot(labels, groups), given)
-		// The more columns, the less a table is Gaussian.
-		trust := min(8/float64(g.y.RawMatrix().Cols), 1)
-		perRow, ofLabels = perRow+mixtureWeight*trust*fit, ofLabels+trust*labelFit
+		perRow, ofLabels = perRow+mixtureWeight*fit, ofLabels+labelFit
 	}
 	return (g.evidence()*perRow + labelWeight*ofLabels - absentCost*float64(len(g.classes)-groups)) / temperature
 }

@@ -34,7 +34,9 @@ type Problem struct {
 type Method int
 
 const (
-	// Auto is the default, for tables of any scale and class shares.
+	// Auto is the default, for tables of any scale and class shares. It groups the
+	// target, names the groups by the given labels and by how the source's classes
+	// lie, and solves COOT from that guess with the guess as a prior.
 	Auto Method = iota
 	// Paper is the method of Redko et al. (2020): one block descent on the raw
 	// tables with uniform weights, ε = 1 on the samples, and a cost of 100 on
