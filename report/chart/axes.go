@@ -90,7 +90,9 @@ func (a Axis) apply(to *plot.Axis, length vg.Length) {
 				margin = 1
 			}
 		}
-		to.Min, to.Max = lo-margin, hi+margin
+		if to.Min, to.Max = lo-margin, hi+margin; lo == 0 && hi == 0 {
+			to.Min = -0.05 * margin // All zeros are most often errors, which are never negative.
+		}
 		to.Tick.Marker = plot.ConstantTicks(linearTicks(to.Min, to.Max))
 	}
 }

@@ -59,7 +59,7 @@ func References(all summary.Set) Grid {
 	list("Did not reproduce: ", missed)
 	list("Differs on stand-in data, which neither confirms nor refutes it: ", differing)
 	g.Notes = append(g.Notes, remarks...)
-	list("Ours is the mean ± sd between draws. Published in: ", sources)
+	list("Ours is the mean, with ± sd where there are several draws. Published in: ", sources)
 	return g
 }
 
