@@ -102,6 +102,16 @@ func (g *Graph) Grow(ctx context.Context, members *mat.Dense, labels []int, shar
 		scores := g.likeness(ctx, members)
 		softness := firstSoftness * math.Pow(lastSoftness/firstSoftness, float64(round)/(rounds-1))
 		scale := softness*ot.Cost{Offset: scores}.Deviation(ctx, rowWeights, groupWeights) + 1e-9
+		if shares == nil {
+			// A group draws rows in proportion to its size, as in a mixture.
+			pulls := thin.ColSums(members)
+			for k, size := range pulls {
+				pulls[k] = scale * math.Log(size+1)
+			}
+			for i := range n {
+				floats.Add(scores.RawRowView(i), pulls)
+			}
+		}
 		members = balance(pinnedOdds(scores, labels, scale), shares)
 	}
 	return members
