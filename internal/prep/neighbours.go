@@ -45,20 +45,6 @@ func Nearest(ctx context.Context, queries, points mat.Matrix, k int) [][]int {
 	return nearest
 }
 
-// Smooth replaces each row by the mean of the k rows nearest to it, of which it
-// is itself the first.
-func Smooth(ctx context.Context, x mat.Matrix, k int) *mat.Dense {
-	d := dense(x)
-	n, cols := d.Dims()
-	out := mat.NewDense(n, cols, nil)
-	for i, neighbours := range Nearest(ctx, d, d, k) {
-		for _, j := range neighbours {
-			kernel.Axpy(out.RawRowView(i), 1/float64(len(neighbours)), d.RawRowView(j))
-		}
-	}
-	return out
-}
-
 // A cloud holds points about their mean, so that expanding the square loses
 // nothing to a common offset.
 type cloud struct {

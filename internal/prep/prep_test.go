@@ -80,12 +80,3 @@ func TestDistancesMatchTheDefinition(t *testing.T) {
 		t.Error("a set's own distances are not symmetric with a zero diagonal")
 	}
 }
-
-func TestSmooth(t *testing.T) {
-	x := mat.NewDense(4, 1, []float64{0, 10, 1, 13})
-	for k, want := range map[int][]float64{1: {0, 10, 1, 13}, 2: {.5, 11.5, .5, 11.5}, 9: {6, 6, 6, 6}} {
-		if got := Smooth(t.Context(), x, k).RawMatrix().Data; !slices.Equal(got, want) {
-			t.Errorf("k = %d: got %v, want %v", k, got, want)
-		}
-	}
-}
