@@ -29,13 +29,14 @@ func newBudget(n int) *budget {
 	return b
 }
 
-func (b *budget) borrow() bool {
+// take lowers count by one unless it is zero.
+func take(count *atomic.Int64) bool {
 	for {
-		idle := b.idle.Load()
-		if idle <= 0 {
+		n := count.Load()
+		if n <= 0 {
 			return false
 		}
-		if b.idle.CompareAndSwap(idle, idle-1) {
+		if count.CompareAndSwap(n, n-1) {
 			return true
 		}
 	}
@@ -75,10 +76,10 @@ type loop struct {
 func (l *loop) work() {
 	defer l.leave()
 	for i := l.next.Add(1); i <= l.n; i = l.next.Add(1) {
-		if i < l.n && l.budget.borrow() {
+		if i < l.n && take(&l.budget.idle) {
 			l.working.Add(1)
 			l.done.Add(1)
-			go l.work()
+			enlist(l)
 		}
 		l.task(int(i - 1))
 	}
@@ -97,9 +98,7 @@ func (l *loop) leave() {
 	l.done.Done()
 }
 
-// wait spins briefly before it sleeps: most tasks are shorter than a wake-up.
 func (l *loop) wait() {
-	for spins := 0; spins < 50_000 && l.working.Load() > 0; spins++ {
-	}
+	spinUntil(func() bool { return l.working.Load() == 0 })
 	l.done.Wait()
 }

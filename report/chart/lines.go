@@ -35,8 +35,8 @@ const (
 	maxMarkedPoints       = 30
 )
 
-// look gives the i-th series an Okabe-Ito colour, and a shape and dashes that
-// tell it apart without colour.
+// look gives the i-th series an Okabe-Ito colour or a dark purple, and a shape and
+// dashes that tell it apart without colour.
 func look(i int) (draw.LineStyle, draw.GlyphStyle) {
 	colours := []uint32{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x000000, 0x8b1a89}
 	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
