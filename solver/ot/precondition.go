@@ -37,7 +37,7 @@ func (s *sinkhorn) patience() int {
 	m := len(s.b)
 	switch {
 	case s.newton.preconditioner.grade == firstTerm:
-		return 8
+		return 16
 	case m > mostFactored || len(s.a)*m > 1<<23:
 		return math.MaxInt
 	case s.gibbs.sparse:
