@@ -102,7 +102,7 @@ func (f *fit) result(ctx context.Context, x *mat.Dense) Result {
 	res := Result{Model: f.data.model, Value: f.value(), RowLabels: f.labels(rows), ColLabels: f.labels(cols)}
 	res.Rows, res.RowShares = f.plan(rows)
 	res.Cols, res.ColShares = f.plan(cols)
-	res.Summary = blockSums(ctx, x, res.Rows, res.Cols)
+	res.Summary = new(summer).sums(ctx, x, res.Rows, res.Cols)
 	res.Summary.Apply(func(k, l int, sum float64) float64 { return sum / (res.RowShares[k] * res.ColShares[l]) }, res.Summary)
 	return res
 }

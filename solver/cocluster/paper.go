@@ -18,10 +18,11 @@ func fitPaper(ctx context.Context, problem solver.Problem, opt Options) (Result,
 	}
 	inner := solver.Options{MaxRounds: opt.MaxInnerRounds, Tol: opt.Tol, AbsTol: opt.AbsTol}
 	var last, best Result
+	var blocks summer
 	for last.Rounds < cmp.Or(opt.MaxRounds, 20) {
 		plans, err := descent.Run(ctx, inner)
 		if plans.Rounds > 0 {
-			now := refit(context.WithoutCancel(ctx), descent.Problem(), plans)
+			now := refit(context.WithoutCancel(ctx), descent.Problem(), plans, &blocks)
 			now.Rounds, now.InnerRounds = last.Rounds+1, last.InnerRounds+plans.Rounds
 			if best.Summary == nil || now.Value < best.Value {
 				best = now
@@ -48,10 +49,10 @@ func fitPaper(ctx context.Context, problem solver.Problem, opt Options) (Result,
 }
 
 // refit returns the plans of a solved problem with the summary that is best for them.
-func refit(ctx context.Context, p solver.Problem, plans solver.Result) Result {
+func refit(ctx context.Context, p solver.Problem, plans solver.Result, blocks *summer) Result {
 	res := Result{Model: Levels, Rows: plans.Samples, Cols: plans.Features, RowShares: p.RowWeightsY, ColShares: p.ColWeightsY,
 		RowLabels: plans.Samples.Best(), ColLabels: plans.Features.Best()}
-	res.Summary = blockSums(ctx, p.X.(*mat.Dense), res.Rows, res.Cols)
+	res.Summary = blocks.sums(ctx, p.X.(*mat.Dense), res.Rows, res.Cols)
 	// Moving an entry to its block's mean gains the square of the move.
 	transport := plans.Terms.Transport
 	res.Summary.Apply(func(k, l int, sum float64) float64 {
@@ -64,8 +65,18 @@ func refit(ctx context.Context, p solver.Problem, plans solver.Result) Result {
 	return res
 }
 
-// blockSums returns Pᵀ·x·Q.
-func blockSums(ctx context.Context, x *mat.Dense, p, q ot.Plan) *mat.Dense {
-	byRows := p.Transpose().Mul(ctx, x)
-	return mat.DenseCopyOf(q.Transpose().Mul(ctx, mat.DenseCopyOf(byRows.T())).T())
+// A summer sums the blocks of one matrix under successive plans, rereading only
+// the rows that change cluster.
+type summer struct {
+	carrier ot.Carrier
+	byRows  *mat.Dense
+}
+
+// sums returns Pᵀ·x·Q.
+func (s *summer) sums(ctx context.Context, x *mat.Dense, p, q ot.Plan) *mat.Dense {
+	if _, clusters := p.Dims(); s.byRows == nil {
+		s.byRows = mat.NewDense(clusters, x.RawMatrix().Cols, nil)
+	}
+	s.carrier.MulInto(ctx, s.byRows, p.Transpose(), x)
+	return mat.DenseCopyOf(q.Transpose().Mul(ctx, mat.DenseCopyOf(s.byRows.T())).T())
 }
