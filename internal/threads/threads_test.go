@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestNestedLoopsRunEachTaskOnceWithinBudget(t *testing.T) {
@@ -45,4 +46,17 @@ func TestPanicReachesCaller(t *testing.T) {
 			panic("task 7")
 		}
 	})
+}
+
+// Pauses about as long as a helper lingers make loops claim it just as it leaves.
+func TestLoopsAroundTheEndOfLingeringLoseNoTask(t *testing.T) {
+	ctx := WithBudget(t.Context(), 3)
+	for step := range 100 {
+		var done atomic.Int64
+		For(ctx, 5, func(int) { done.Add(1) })
+		if done.Load() != 5 {
+			t.Fatalf("loop %d ran %d of 5 tasks", step, done.Load())
+		}
+		time.Sleep(linger * time.Duration(step) / 80)
+	}
 }

@@ -74,7 +74,11 @@ func (u *auction) run(ctx context.Context, s *shortlist, a, b []float64, last []
 		u.divide(a, b)
 	}
 	spacing, gap := u.spacing(), u.gap(last, lastCost)
-	if len(last) > 0 && gap <= 0.1*spacing {
+	closeEnough := 0.1
+	if s.cost.lopsided() {
+		closeEnough = 0.4 // Its pivots touch few nodes.
+	}
+	if len(last) > 0 && gap <= closeEnough*spacing {
 		return nil, nil
 	}
 	// The steps shrink to a share of the spacing. Rounded weights repay less care.

@@ -93,6 +93,8 @@ func (c *cost) capped() bool { return c.forbids || c.largest > c.ceiling }
 
 func (c *cost) cappedAt(i, j int) bool { return c.capped() && c.lowered(i, j) > c.ceiling }
 
+func (c *cost) lopsided() bool { return c.n >= 256 && c.n >= 16*c.m && c.m <= 256 }
+
 // magnitude bounds the absolute value of every entry.
 func (c *cost) magnitude() float64 {
 	if c.capped() {

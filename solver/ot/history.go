@@ -16,7 +16,7 @@ type answer struct {
 }
 
 // remembers limits the history to costs that are cheap to price a plan on.
-func remembers(c *cost) bool { return c.full.Cols > 0 && c.n >= 256 && c.n >= 16*c.m && c.m <= 256 }
+func remembers(c *cost) bool { return c.full.Cols > 0 && c.lopsided() }
 
 func (h *history) add(c *cost, flows []flow, duals []float64) {
 	if remembers(c) {
