@@ -37,25 +37,30 @@ type edge struct {
 func NewGraph(ctx context.Context, features *mat.Dense, groups int, rng *rand.Rand) *Graph {
 	points := flatten(ctx, features, groups, rng)
 	n, _ := points.Dims()
-	distances := prep.SquaredDistances(ctx, points, points)
-	closeness := distances.RawMatrix().Data
-	kernel.Exp(closeness, closeness, 0, -sharpness*float64(n*n)/max(floats.Sum(closeness), 1e-200))
+	closeness := gaussian(prep.SquaredDistances(ctx, points, points), sharpness)
 
 	g := &Graph{}
 	neighbours := min(max(n/(2*groups), fewestNeighbours), mostNeighbours)
 	for i, nearest := range prep.Nearest(ctx, points, points, neighbours+1) {
 		for _, j := range nearest {
 			if j != i {
-				w := distances.At(i, j)*distances.At(i, j) + 1e-9
+				w := closeness.At(i, j)*closeness.At(i, j) + 1e-9
 				g.edges = append(g.edges, edge{i, j, w}, edge{j, i, w})
 			}
 		}
 	}
 	// The graph follows a group's shape; plain closeness joins its separate lumps.
 	g.kernel = correlations(g.diffusion(n))
-	kernel.Axpy(g.kernel.RawMatrix().Data, plainWeight, correlations(distances).RawMatrix().Data)
+	kernel.Axpy(g.kernel.RawMatrix().Data, plainWeight, correlations(closeness).RawMatrix().Data)
 	g.kernel = correlations(g.kernel)
 	return g
+}
+
+// gaussian turns squared distances d² into exp(−rate·d²/mean d²), in place.
+func gaussian(distances *mat.Dense, rate float64) *mat.Dense {
+	entries := distances.RawMatrix().Data
+	kernel.Exp(entries, entries, 0, -rate*float64(len(entries))/max(floats.Sum(entries), 1e-200))
+	return distances
 }
 
 // diffusion normalises the edges by degree, to W, and returns Σ (reach·W)ᵗ over the

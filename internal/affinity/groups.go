@@ -75,10 +75,14 @@ func (g *Graph) SeedBlind(ctx context.Context, labels []int, groups int, rng *ra
 // LabelFit is the log probability of the labels that are not negative, each judged
 // by its row's likeness to the other members of the groups.
 func (g *Graph) LabelFit(ctx context.Context, members *mat.Dense, labels []int) float64 {
-	n, groups := members.Dims()
-	scores := g.likeness(ctx, members)
-	scores.Scale(1/(fitSoftness*ot.Cost{Offset: scores}.Deviation(ctx, ot.Uniform(n), ot.Uniform(groups))+1e-9), scores)
-	return logProbability(scores, labels)
+	return logProbability(inDeviations(ctx, g.likeness(ctx, members), fitSoftness), labels)
+}
+
+// inDeviations divides scores, in place, by the given multiple of their deviation.
+func inDeviations(ctx context.Context, scores *mat.Dense, multiple float64) *mat.Dense {
+	n, groups := scores.Dims()
+	scores.Scale(1/(multiple*ot.Cost{Offset: scores}.Deviation(ctx, ot.Uniform(n), ot.Uniform(groups))+1e-9), scores)
+	return scores
 }
 
 // logProbability is that of the labels that are not negative, given log odds.

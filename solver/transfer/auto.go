@@ -53,7 +53,8 @@ func (t task) auto(ctx context.Context, opt Options) (Result, error) {
 	}
 	average, best := consensus(guesses)
 	extend := extension(ctx, featuresY, rowsY, t.labelsY)
-	average, best.belief = extend(average), extend(best.belief)
+	settle := func(belief *mat.Dense) *mat.Dense { return extend(poolTwins(g.supported(belief), small.y)) }
+	average, best.belief = settle(average), settle(best.belief)
 
 	size = max(maxPairs/len(t.labelsY), 4*classes)
 	if opt.unbalanced() {
@@ -79,6 +80,23 @@ func (t task) withSource(rows []int) task {
 		t.x, t.labelsX = prep.Rows(t.x, rows), prep.Pick(t.labelsX, rows)
 	}
 	return t
+}
+
+// poolTwins gives equal rows of y their mean belief. Neighbour lists and exact plans
+// split such rows by their order, which says nothing.
+func poolTwins(belief, y *mat.Dense) *mat.Dense {
+	rows, classes := belief.Dims()
+	first, sums := make([]int, rows), mat.NewDense(rows, classes, nil)
+	for j := range rows {
+		for !floats.Equal(y.RawRowView(first[j]), y.RawRowView(j)) {
+			first[j]++
+		}
+		floats.Add(sums.RawRowView(first[j]), belief.RawRowView(j))
+	}
+	for row, twins := range counts(first, rows) {
+		floats.Scale(1/max(twins, 1), sums.RawRowView(row))
+	}
+	return prep.Rows(sums, first)
 }
 
 // finish solves COOT from a guess, which also enters as a prior on the sample

@@ -141,6 +141,33 @@ func TestDegenerateTablesGetLabels(t *testing.T) {
 	}
 }
 
+// threeSortedClasses has eight rows a class, and gives the label of the first of each.
+func threeSortedClasses() (truth, given []int) {
+	truth = slices.Sorted(slices.Values(slices.Repeat([]int{0, 1, 2}, 8)))
+	given = slices.Repeat([]int{Unknown}, len(truth))
+	given[0], given[8], given[16] = 0, 1, 2
+	return truth, given
+}
+
+func TestEqualRowsAreNotToldApartByTheirOrder(t *testing.T) {
+	sorted, given := threeSortedClasses()
+	x := prep.Rows(thin.Gaussian(stream.New(1), 3, 4), sorted)
+	res := mustPredict(t, Problem{X: x, Y: mat.NewDense(len(sorted), 3, nil), LabelsX: sorted, LabelsY: given}, Options{})
+	for j, label := range res.Labels {
+		if given[j] == Unknown && (label != res.Labels[1] || res.Confidence[j] > 0.6) {
+			t.Fatalf("a constant table gets labels %v with confidence %.2f", res.Labels, res.Confidence)
+		}
+	}
+}
+
+func TestGivenLabelsSeparateThreeRepeatedRows(t *testing.T) {
+	truth, given := threeSortedClasses()
+	x := mat.NewDense(3, 4, []float64{-5.1, -1.5, 14.0, 5.4, -13.3, 0.5, -4.8, 1.5, -12.5, 1.7, 3.5, 13.9})
+	y := mat.NewDense(3, 3, []float64{16.5, -21.0, 2.0, -3.8, -2.8, -1.6, -15.8, -2.2, -8.8})
+	p := Problem{X: prep.Rows(x, truth), Y: prep.Rows(y, truth), LabelsX: truth, LabelsY: given}
+	wantAccuracy(t, mustPredict(t, p, Options{}).Labels, truth, 1)
+}
+
 // embedded places the centres in many columns, along random directions.
 func embedded(seed uint64, centres [][]float64, cols int) blobs {
 	turn := thin.Gaussian(stream.New(seed, "turn"), len(centres[0]), cols)

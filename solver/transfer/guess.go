@@ -29,6 +29,7 @@ const (
 	sharesWeight  = 0.8 // They have those classes' shares.
 	mixtureWeight = 6.0 // They fit a mixture of Gaussians.
 	labelWeight   = 3.0 // The labelled rows sit well in them.
+	supportWeight = 1.0 // The given labels alone would place the rows likewise.
 	absentCost    = 1.0 // Against each class that it leaves out.
 	// temperature divides the sum, whose terms are not independent.
 	temperature = 6.0
@@ -51,6 +52,7 @@ type guesser struct {
 	rng     *rand.Rand
 	graph   *affinity.Graph
 	mixture *affinity.Mixture // May be nil.
+	support *mat.Dense        // See affinity.Supervised. Nil unless the target has a label of every class.
 	near    *mat.Dense        // See closeness, of the target.
 	logs    *mat.Dense        // See logCloseness, of the source.
 	shares  []float64         // Of the source's classes.
@@ -74,6 +76,9 @@ func newGuesser(ctx context.Context, t task, featuresX, featuresY *mat.Dense, rn
 		} else {
 			g.open = append(g.open, class)
 		}
+	}
+	if len(g.open) == 0 {
+		g.support = affinity.Supervised(ctx, featuresY, t.labelsY, classes)
 	}
 	for _, label := range t.labelsY {
 		g.anchors = append(g.anchors, slices.Index(g.anchored, label))
@@ -186,7 +191,26 @@ func (g *guesser) groupingOdds(ctx context.Context, members *mat.Dense, given []
 		fit, labelFit := g.mixture.Fit(ctx, thin.OneHot(labels, groups), given)
 		perRow, ofLabels = perRow+mixtureWeight*fit, ofLabels+labelFit
 	}
+	if g.support != nil {
+		for j, label := range labels {
+			perRow += supportWeight * g.support.At(j, label) / float64(len(labels))
+		}
+	}
 	return (g.evidence()*perRow + labelWeight*ofLabels - absentCost*float64(len(g.classes)-groups)) / temperature
+}
+
+// supported multiplies a belief by the odds that the given labels alone give. That
+// moves the rows about which the groups are in doubt.
+func (g *guesser) supported(belief *mat.Dense) *mat.Dense {
+	if g.support == nil {
+		return belief
+	}
+	var product mat.Dense
+	product.Apply(func(j, class int, chance float64) float64 { return chance * math.Exp(g.support.At(j, class)) }, belief)
+	for j := range g.labelsY {
+		floats.Scale(1/floats.Sum(product.RawRowView(j)), product.RawRowView(j))
+	}
+	return &product
 }
 
 // namingOdds says how well groups resemble the classes that they are named after.
