@@ -217,3 +217,18 @@ func TestConfidenceDropsOnANearTie(t *testing.T) {
 		t.Errorf("confidence is %.2f after a label settles the tie", tied)
 	}
 }
+
+func TestLabelsOfANoisyCopyFollowItsRows(t *testing.T) {
+	for _, c := range []struct{ rows, cols, classes int }{{14, 6, 14}, {40, 10, 4}, {100, 20, 5}} {
+		rng := stream.New(uint64(c.rows))
+		// The classes are arbitrary, so no grouping of the target can find them.
+		p := Problem{X: thin.Gaussian(rng, c.rows, c.cols), LabelsX: make([]int, c.rows)}
+		for i := range p.LabelsX {
+			p.LabelsX[i] = i % c.classes
+		}
+		rows, cols, y := rng.Perm(c.rows), rng.Perm(c.cols), thin.Gaussian(rng, c.rows, c.cols)
+		y.Apply(func(i, j int, noise float64) float64 { return p.X.At(rows[i], cols[j]) + 0.1*noise }, y)
+		p.Y = y
+		wantAccuracy(t, mustPredict(t, p, Options{}).Labels, prep.Pick(p.LabelsX, rows), 1)
+	}
+}

@@ -33,8 +33,8 @@ func (t task) mayShareColumns() bool {
 // towards the guesses under which the tables match best.
 func (g *guesser) weighByColumns(ctx context.Context, guesses []guess) ([]guess, error) {
 	found, err := g.columnGuesses(ctx)
-	if err != nil {
-		return nil, err
+	if err != nil || len(found) == 1 {
+		return found, err
 	}
 	tried := len(found) + 1
 	if g.narrow() {
@@ -74,7 +74,7 @@ func (t task) columnOdds(cost float64) float64 {
 func correlation(cost float64) float64 { return max(1-cost/2, 0.02) }
 
 // columnGuesses searches for a matching of columns without the target's labels,
-// and reads labellings from it.
+// and reads labellings from it. It returns only one if that is beyond doubt.
 func (g *guesser) columnGuesses(ctx context.Context) (found []guess, err error) {
 	// Columns in the same units are known by their means and scales.
 	problems := []solver.Problem{{X: standardiseWhole(g.x), Y: standardiseWhole(g.y)}}
@@ -100,6 +100,9 @@ func (g *guesser) columnGuesses(ctx context.Context) (found []guess, err error) 
 		}
 		votes := classMass(res.Samples, g.labelsX, len(g.classes))
 		votes.Scale(float64(len(g.labelsY)), votes)
+		if cost := res.Terms.Transport; sameRows(ctx, scored, cost) && g.fitsLabels(votes) {
+			return []guess{{belief: soften(votes), labels: thin.Labels(votes), features: res.Features, cost: cost + 1e-3}}, nil
+		}
 		// The plan forces the source's shares on the target; growing frees them.
 		beliefs := []*mat.Dense{soften(votes), g.graph.Grow(ctx, votes, g.labelsY, nil)}
 		if g.mixture != nil {
