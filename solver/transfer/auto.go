@@ -53,7 +53,7 @@ func (t task) auto(ctx context.Context, opt Options) (Result, error) {
 	}
 	average, best := consensus(guesses)
 	extend := extension(ctx, featuresY, rowsY, t.labelsY)
-	settle := func(belief *mat.Dense) *mat.Dense { return extend(poolTwins(g.supported(belief), small.y)) }
+	settle := func(belief *mat.Dense) *mat.Dense { return extend(poolTwins(g.refine(ctx, belief), small.y)) }
 	average, best.belief = settle(average), settle(best.belief)
 
 	size = max(maxPairs/len(t.labelsY), 4*classes)

@@ -53,6 +53,7 @@ type guesser struct {
 	graph   *affinity.Graph
 	mixture *affinity.Mixture // May be nil.
 	support *mat.Dense        // See affinity.Supervised. Nil unless the target has a label of every class.
+	peers   affinity.Peers    // Set if support is.
 	near    *mat.Dense        // See closeness, of the target.
 	logs    *mat.Dense        // See logCloseness, of the source.
 	shares  []float64         // Of the source's classes.
@@ -79,6 +80,7 @@ func newGuesser(ctx context.Context, t task, featuresX, featuresY *mat.Dense, rn
 	}
 	if len(g.open) == 0 {
 		g.support = affinity.Supervised(ctx, featuresY, t.labelsY, classes)
+		g.peers = affinity.NewPeers(ctx, featuresY)
 	}
 	for _, label := range t.labelsY {
 		g.anchors = append(g.anchors, slices.Index(g.anchored, label))
@@ -199,32 +201,23 @@ func (g *guesser) groupingOdds(ctx context.Context, members *mat.Dense, given []
 	return (g.evidence()*perRow + labelWeight*ofLabels - absentCost*float64(len(g.classes)-groups)) / temperature
 }
 
-// supported multiplies a belief by the odds that the given labels alone give. That
-// moves the rows about which the groups are in doubt.
-func (g *guesser) supported(belief *mat.Dense) *mat.Dense {
-	if g.support == nil {
-		return belief
-	}
-	var product mat.Dense
-	product.Apply(func(j, class int, chance float64) float64 { return chance * math.Exp(g.support.At(j, class)) }, belief)
-	for j := range g.labelsY {
-		floats.Scale(1/floats.Sum(product.RawRowView(j)), product.RawRowView(j))
-	}
-	return &product
-}
-
 // namingOdds says how well groups resemble the classes that they are named after.
 // logs is their logCloseness, and labels the class that each row then has.
 func (g *guesser) namingOdds(logs *mat.Dense, classOf, labels []int) float64 {
-	sizes := counts(labels, len(g.classes))
-	floats.Scale(g.evidence()/float64(len(labels)), sizes)
-	odds := sharesWeight * sameShares(sizes, g.shares)
+	odds := sharesWeight * g.sharesOdds(labels)
 	if shared := g.inSource(classOf); len(shared) > 0 {
 		// A few columns show only a chance view of how the classes lie.
 		trust := min(float64(min(g.x.RawMatrix().Cols, g.y.RawMatrix().Cols)+8)/64, 1)
 		odds += shapeWeight * trust * resemblance(shape(logs, shared), shape(g.logs, prep.Pick(classOf, shared)))
 	}
 	return odds / temperature
+}
+
+// sharesOdds is sameShares for the target's labels.
+func (g *guesser) sharesOdds(labels []int) float64 {
+	sizes := counts(labels, len(g.classes))
+	floats.Scale(g.evidence()/float64(len(labels)), sizes)
+	return sameShares(sizes, g.shares)
 }
 
 // inSource lists the places in classes of those that the source has.
