@@ -130,7 +130,19 @@ func sensitivity(all summary.Set, key string) record.Figure {
 		View: record.View{Title: "Sensitivity to " + key, Where: record.Where{}},
 		Type: record.LineFigure, X: record.List{key}, LogX: spansDecades(e.Values(key)),
 	}
-	for _, other := range sweptKeys(e, func(k record.Key) bool { return k.Name == key }) {
+	others := sweptKeys(e, func(k record.Key) bool { return k.Name == key })
+	// A method with only a sweep of its own would add a level line for each setting.
+	var shown []string
+	for _, method := range all.Split(record.MethodColumn) {
+		if method.Varies(key) || !slices.ContainsFunc(others, func(other string) bool { return method.Varies(other) && !all.Shared(other) }) {
+			shown = append(shown, method.Values[0])
+		}
+	}
+	if len(shown) > 0 && len(shown) < len(e.Methods) {
+		f.Where[record.MethodColumn] = shown
+		all = all.Filter(f.Where.Matches)
+	}
+	for _, other := range others {
 		if values := e.Values(other); len(values) > maxOtherValues && slices.Contains(all.Unnamed(record.MethodColumn, key), other) {
 			for i := range maxOtherValues {
 				f.Where[other] = append(f.Where[other], values[i*(len(values)-1)/(maxOtherValues-1)])
