@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"coot/internal/prep"
 	"coot/solver/ot"
 )
 
@@ -113,7 +114,7 @@ func (s *search) subsample(p Problem, size int) (Problem, bool) {
 
 // drawRows samples rows in proportion to their weights, without the clumps of independent draws.
 func (s *search) drawRows(m mat.Matrix, weights []float64, size int) (picked *mat.Dense, rows []int, kept []float64) {
-	all := weighty(weights)
+	all := prep.Weighty(weights)
 	s.rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	owed := s.rng.Float64()
 	for _, i := range all {

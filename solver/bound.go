@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"coot/internal/prep"
 	"coot/solver/ot"
 )
 
@@ -38,7 +39,7 @@ func (d *Descent) priorBound(axis Axis) (bound float64) {
 		return 0
 	}
 	a, _ := d.Weights(axis)
-	for _, i := range weighty(a) {
+	for _, i := range prep.Weighty(a) {
 		bound += a[i] * floats.Min(prior.RawRowView(i))
 	}
 	return bound

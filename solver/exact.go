@@ -7,10 +7,10 @@ import (
 	"math/big"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/combin"
 
+	"coot/internal/prep"
 	"coot/solver/internal/bap"
 	"coot/solver/ot"
 )
@@ -93,13 +93,7 @@ func (d *Descent) shortAxis() Axis {
 
 func (d *Descent) extent(axis Axis) int {
 	a, b := d.Weights(axis)
-	return len(weighty(a)) + len(weighty(b))
-}
-
-// weighty lists the indices of positive weight.
-func weighty(weights []float64) []int {
-	indices, _ := floats.Find(nil, func(w float64) bool { return w > 0 }, weights, -1)
-	return indices
+	return len(prep.Weighty(a)) + len(prep.Weighty(b))
 }
 
 // proofWork is about the work of branch and bound when no bound helps.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"coot/internal/prep"
 	"coot/solver/ot"
 )
 
@@ -42,7 +43,7 @@ func (s *search) wanderWithoutEntropy() {
 func (s *search) wander(leads []lead) {
 	axis := s.shortAxis()
 	a, b := s.Weights(axis)
-	rows, cols := weighty(a), weighty(b)
+	rows, cols := prep.Weighty(a), prep.Weighty(b)
 	if min(len(rows), len(cols)) < 2 || s.left() < fewestRounds*s.roundWork() {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"coot/internal/prep"
 	"coot/internal/stream"
 	"coot/solver/ot"
 )
@@ -95,7 +96,7 @@ func (d *Descent) entropic() bool { return d.problem.EpsSamples > 0 || d.problem
 // forced reports whether there is only one plan along axis.
 func (d *Descent) forced(axis Axis) bool {
 	a, b := d.Weights(axis)
-	return len(weighty(a)) == 1 || len(weighty(b)) == 1
+	return len(prep.Weighty(a)) == 1 || len(prep.Weighty(b)) == 1
 }
 
 // ok reports whether a piece of work succeeded. Starts are only guesses, so one

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/kernel"
+	"coot/internal/prep"
 	"coot/solver/ot"
 )
 
@@ -97,7 +98,7 @@ func (t *table) loadKL(ctx context.Context, out, in block, isX bool) {
 		t.typical = unit * math.Exp(t.mean/2) * math.Exp(t.mean/2) // In one step it could overflow.
 	}
 	t.own = 0
-	for _, i := range weighty(rows.weights) {
+	for _, i := range prep.Weighty(rows.weights) {
 		for j, x := range in.Row(i) {
 			switch weight := rows.weights[i] * cols.weights[j]; {
 			case weight == 0:

@@ -19,6 +19,7 @@ import (
 	"coot/experiments/robustness"
 	"coot/experiments/search"
 	"coot/experiments/theory"
+	"coot/internal/record"
 )
 
 var kinds = []*experiments.Kind{
@@ -49,7 +50,7 @@ func newKindsCommand() *cobra.Command {
 				}
 			}
 			if len(args) > 0 && !slices.Contains(names, args[0]) {
-				return config.Unknown("kind", args[0], names)
+				return record.Unknown("kind", args[0], names)
 			}
 			return w.Flush()
 		},

@@ -10,7 +10,7 @@ import (
 
 	"coot/configs"
 	"coot/experiments"
-	"coot/experiments/config"
+	"coot/internal/record"
 )
 
 func newReproduceCommand() *cobra.Command {
@@ -67,7 +67,7 @@ func builtInConfigs(files fs.FS, names []string) ([]experiments.Source, error) {
 	}
 	for _, name := range names {
 		if !slices.Contains(valid, name) {
-			return nil, config.Unknown("set or experiment", name, valid)
+			return nil, record.Unknown("set or experiment", name, valid)
 		}
 	}
 	return sources, nil

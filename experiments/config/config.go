@@ -111,7 +111,7 @@ func choice(t table, key string, valid []string) (string, error) {
 		return "", fmt.Errorf("%s is missing; choose from: %s", key, strings.Join(valid, ", "))
 	}
 	if !slices.Contains(valid, Text(value)) {
-		return "", Unknown(key, Text(value), valid)
+		return "", record.Unknown(key, Text(value), valid)
 	}
 	return Text(value), nil
 }
@@ -208,7 +208,7 @@ func (c *Config) parseCase(where string, t table) (*caseBlock, error) {
 		}
 		for _, label := range labels {
 			if !slices.Contains(c.Labels(), Text(label)) {
-				return nil, fmt.Errorf("%smethods: %w", where, Unknown("method", Text(label), c.Labels()))
+				return nil, fmt.Errorf("%smethods: %w", where, record.Unknown("method", Text(label), c.Labels()))
 			}
 			cs.methods = append(cs.methods, Text(label))
 		}
@@ -221,7 +221,7 @@ func (c *Config) parseCase(where string, t table) (*caseBlock, error) {
 	for _, label := range sortedKeys(perMethod) {
 		i := slices.Index(c.Labels(), label)
 		if i < 0 {
-			return nil, fmt.Errorf("%s%w", where, Unknown("method", label, c.Labels()))
+			return nil, fmt.Errorf("%s%w", where, record.Unknown("method", label, c.Labels()))
 		}
 		own, ok := perMethod[label].(table)
 		if !ok {

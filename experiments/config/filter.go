@@ -57,12 +57,12 @@ func (f Filter) Keeps(columns, keys []string) bool {
 func (f Filter) Check(present map[string]map[string]bool) error {
 	for _, column := range sortedKeys(f) {
 		if present[column] == nil {
-			return Unknown("column", column, sortedKeys(present))
+			return record.Unknown("column", column, sortedKeys(present))
 		}
 		have := sortedKeys(present[column])
 		for _, wanted := range f[column] {
 			if !slices.ContainsFunc(have, func(h string) bool { return same(h, wanted) }) {
-				return Unknown(column, wanted, have)
+				return record.Unknown(column, wanted, have)
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"coot/internal/record"
 )
 
 // layer is what one part of a config (its top level, a case, a method, or a
@@ -102,7 +104,7 @@ func checkSetting(schemas []Schema, key string, list []any, alsoValid []string) 
 	case key == "seed" || key == "draws":
 		return fmt.Errorf("%s cannot vary here; one seed serves the whole config, and draws says how many repeats it gives", key)
 	}
-	return Unknown("key", key, alsoValid)
+	return record.Unknown("key", key, alsoValid)
 }
 
 func (l *layer) sweeps(key string) bool {

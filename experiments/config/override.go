@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"coot/internal/record"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -74,7 +76,7 @@ func (c *Config) scopeOf(key string) (scope, string, error) {
 		}
 		if found == nil {
 			label, _, _ := strings.Cut(rest, ".")
-			return scope{}, "", noSuchKey{fmt.Errorf("want method.LABEL.KEY: %w", Unknown("method", label, c.Labels()))}
+			return scope{}, "", noSuchKey{fmt.Errorf("want method.LABEL.KEY: %w", record.Unknown("method", label, c.Labels()))}
 		}
 		s := scope{target: found.layer, schemas: []Schema{c.spec.Settings, found.schema}}
 		for _, cs := range c.cases {

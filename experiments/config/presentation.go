@@ -53,7 +53,7 @@ func checkPath(t reflect.Type, key toml.Key) error {
 			}
 		}
 		if t = fields[part]; t == nil {
-			return fmt.Errorf("[[%s]]: %w", key[:i], Unknown("key", part, sortedKeys(fields)))
+			return fmt.Errorf("[[%s]]: %w", key[:i], record.Unknown("key", part, sortedKeys(fields)))
 		}
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"coot/internal/record"
 )
 
 // Schema describes a struct of settings: its keys, their types and defaults.
@@ -132,7 +134,7 @@ func assign(dst reflect.Value, value any, tag reflect.StructTag) error {
 			return wrong("text in quotes")
 		}
 		if choices := tag.Get("oneof"); choices != "" && !slices.Contains(strings.Split(choices, ","), text) {
-			return Unknown("value", text, strings.Split(choices, ","))
+			return record.Unknown("value", text, strings.Split(choices, ","))
 		}
 		dst.SetString(text)
 	case dst.Kind() == reflect.Slice:

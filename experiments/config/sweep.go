@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"coot/internal/record"
 )
 
 // axis is one factor of a sweep: the values of one key, or of paired keys that
@@ -78,7 +80,7 @@ func expandRange(t table) ([]any, error) {
 	}
 	for _, key := range sortedKeys(t) {
 		if !slices.Contains(rangeKeys, key) {
-			return nil, Unknown("key", key, rangeKeys)
+			return nil, record.Unknown("key", key, rangeKeys)
 		}
 	}
 	if t["from"] == nil || t["to"] == nil || t["steps"] == nil {

@@ -66,6 +66,3 @@ func literal(value any) string {
 	}
 	return Text(value)
 }
-
-// Unknown is the error for a name that is not among the valid ones.
-func Unknown(what, name string, valid []string) error { return record.Unknown(what, name, valid) }

@@ -43,12 +43,7 @@ func (kcca) seconds() float64  { return 0.05 }
 
 func (m kcca) predict(ctx context.Context, t task) (prediction, error) {
 	return cca{m.Normalize, m.Ridge, m.Neighbours}.withKernel(ctx, t, func(ctx context.Context, x *mat.Dense) *mat.Dense {
-		k := prep.SquaredDistances(ctx, x, x)
-		entries := k.RawMatrix().Data
-		if total := mat.Sum(k); total > 0 {
-			kernel.Exp(entries, entries, 0, -float64(len(entries))/(m.Bandwidth*total))
-		}
-		return k
+		return prep.GaussianKernel(ctx, x, x, 1/m.Bandwidth)
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"coot/experiments"
-	"coot/experiments/config"
 	"coot/internal/record"
 )
 
@@ -62,7 +61,7 @@ type settings struct {
 
 func (s settings) Validate() error {
 	if _, ok := claims[s.Claim]; !ok {
-		return config.Unknown("claim", s.Claim, slices.Sorted(maps.Keys(claims)))
+		return record.Unknown("claim", s.Claim, slices.Sorted(maps.Keys(claims)))
 	}
 	return nil
 }

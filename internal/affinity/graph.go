@@ -37,7 +37,7 @@ type edge struct {
 func NewGraph(ctx context.Context, features *mat.Dense, groups int, rng *rand.Rand) *Graph {
 	points := flatten(ctx, features, groups, rng)
 	n, _ := points.Dims()
-	closeness := gaussian(prep.SquaredDistances(ctx, points, points), sharpness)
+	closeness := prep.GaussianKernel(ctx, points, points, sharpness)
 
 	g := &Graph{}
 	neighbours := min(max(n/(2*groups), fewestNeighbours), mostNeighbours)
@@ -54,13 +54,6 @@ func NewGraph(ctx context.Context, features *mat.Dense, groups int, rng *rand.Ra
 	kernel.Axpy(g.kernel.RawMatrix().Data, plainWeight, correlations(closeness).RawMatrix().Data)
 	g.kernel = correlations(g.kernel)
 	return g
-}
-
-// gaussian turns squared distances d² into exp(−rate·d²/mean d²), in place.
-func gaussian(distances *mat.Dense, rate float64) *mat.Dense {
-	entries := distances.RawMatrix().Data
-	kernel.Exp(entries, entries, 0, -rate*float64(len(entries))/max(floats.Sum(entries), 1e-200))
-	return distances
 }
 
 // diffusion normalises the edges by degree, to W, and returns Σ (reach·W)ᵗ over the

@@ -22,7 +22,7 @@ func Supervised(ctx context.Context, features *mat.Dense, labels []int, classes 
 			given = append(given, i)
 		}
 	}
-	near := gaussian(prep.SquaredDistances(ctx, prep.Rows(features, given), features), 1)
+	near := prep.GaussianKernel(ctx, prep.Rows(features, given), features, 1)
 	inverse := ridgeInverse(prep.Rows(mat.DenseCopyOf(near.T()), given))
 	weights := kernel.Mul(ctx, inverse, prep.CentreCols(thin.OneHot(prep.Pick(labels, given), classes)))
 	return inDeviations(ctx, kernel.Mul(ctx, near.T(), weights), 1)
@@ -33,7 +33,7 @@ type Peers struct{ inverse *mat.Dense }
 
 // NewPeers takes rows that come from Features.
 func NewPeers(ctx context.Context, features *mat.Dense) Peers {
-	return Peers{ridgeInverse(gaussian(prep.SquaredDistances(ctx, features, features), 1))}
+	return Peers{ridgeInverse(prep.GaussianKernel(ctx, features, features, 1))}
 }
 
 // Scores scores each row for each class from the labels of all the others. It

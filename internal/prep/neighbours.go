@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"coot/internal/kernel"
@@ -25,6 +26,15 @@ func SquaredDistances(ctx context.Context, a, b mat.Matrix) *mat.Dense {
 		}
 	}
 	return d
+}
+
+// GaussianKernel returns exp(−rate·d²/mean d²) for the distances d between the
+// rows of a and b.
+func GaussianKernel(ctx context.Context, a, b mat.Matrix, rate float64) *mat.Dense {
+	k := SquaredDistances(ctx, a, b)
+	entries := k.RawMatrix().Data
+	kernel.Exp(entries, entries, 0, -rate*float64(len(entries))/max(floats.Sum(entries), 1e-200))
+	return k
 }
 
 // Nearest returns for each row of queries the indices of its k nearest rows of

@@ -1,6 +1,9 @@
 package prep
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
 
 // Pick returns the values at the given places.
 func Pick[T any](values []T, places []int) []T {
@@ -18,4 +21,10 @@ func Rows(x *mat.Dense, rows []int) *mat.Dense {
 		picked.SetRow(i, x.RawRowView(row))
 	}
 	return picked
+}
+
+// Weighty lists the places of the positive weights.
+func Weighty(weights []float64) []int {
+	places, _ := floats.Find(nil, func(w float64) bool { return w > 0 }, weights, -1)
+	return places
 }

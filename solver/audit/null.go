@@ -5,11 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"coot/internal/prep"
 	"coot/internal/stream"
 	"coot/solver"
 )
@@ -43,7 +43,7 @@ func (a *auditor) permuteColumns(report *Report) error {
 
 // scrambled permutes each column's entries among the rows that have weight.
 func (s side) scrambled(rng *rand.Rand) *mat.Dense {
-	out, rows := mat.DenseCopyOf(s.m), weighty(s.rows)
+	out, rows := mat.DenseCopyOf(s.m), prep.Weighty(s.rows)
 	for k := range s.cols {
 		rng.Shuffle(len(rows), func(i, j int) {
 			from, to := out.RawRowView(rows[i]), out.RawRowView(rows[j])
@@ -51,9 +51,4 @@ func (s side) scrambled(rng *rand.Rand) *mat.Dense {
 		})
 	}
 	return out
-}
-
-func weighty(weights []float64) []int {
-	indices, _ := floats.Find(nil, func(w float64) bool { return w > 0 }, weights, -1)
-	return indices
 }

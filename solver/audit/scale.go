@@ -20,7 +20,7 @@ type moments struct {
 
 func (s side) moments() moments {
 	var variances, means, deviations, weights []float64
-	column, rows := make([]float64, len(s.rows)), weighty(s.rows)
+	column, rows := make([]float64, len(s.rows)), prep.Weighty(s.rows)
 	for k, weight := range s.cols {
 		mean, variance := stat.PopMeanVariance(mat.Col(column, k, s.m), s.rows)
 		means, variances = append(means, mean), append(variances, max(variance, 0))

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"coot/internal/prep"
 	"coot/solver"
 	"coot/solver/ot"
 )
@@ -79,9 +80,9 @@ func (a *auditor) symmetryOf(s side, inPrior lineReader) (sym Symmetry, rowsTo, 
 // classes groups the equal lines of m that have weight. Two classes have the
 // same colour if they differ in nothing but their entries.
 func classes(m *mat.Dense, read lineReader, weights, across []float64, prior *mat.Dense, inPrior lineReader) (groups [][]int, colours []uint64) {
-	line, kept := make([]float64, len(across)), weighty(across)
+	line, kept := make([]float64, len(across)), prep.Weighty(across)
 	known := map[[2]uint64]int{}
-	for _, i := range weighty(weights) {
+	for _, i := range prep.Weighty(weights) {
 		colour := mix(0, weights[i])
 		if prior != nil {
 			for _, x := range inPrior(nil, i, prior) {

@@ -224,7 +224,7 @@ func (s *Solver) usesCapped(p Plan) bool {
 		return false
 	}
 	for e := range p.All() {
-		if s.cost.lowered(e.Row, e.Col) > s.cost.ceiling {
+		if s.cost.cappedAt(e.Row, e.Col) {
 			return true
 		}
 	}
